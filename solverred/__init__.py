@@ -9,10 +9,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from solverred.clause_files.reading import ClauseFile as ClauseFile
-    from solverred.clause_files.reading import read_clauses as read_clauses
-    from solverred.clause_files.writing import write_clauses as write_clauses
-    from solverred.clock import Progress as Progress
+    from solverred.common.clock import Progress as Progress
     from solverred.criteria.base import Criterion as Criterion
     from solverred.criteria.custom import Custom as Custom
     from solverred.criteria.discernibility import Discernibility as Discernibility
@@ -33,29 +30,32 @@ if TYPE_CHECKING:
     from solverred.evaluation.sweeping import sweep as sweep
     from solverred.evaluation.validation import Evaluation as Evaluation
     from solverred.evaluation.validation import evaluate as evaluate
+    from solverred.io.clauses.reading import ClauseFile as ClauseFile
+    from solverred.io.clauses.reading import read_clauses as read_clauses
+    from solverred.io.clauses.writing import write_clauses as write_clauses
+    from solverred.io.tables.reading import read_table as read_table
+    from solverred.io.tables.writing import write_table as write_table
     from solverred.questions.listing import Reducts as Reducts
     from solverred.reducer import Reducer as Reducer
     from solverred.reporting.page import report as report
     from solverred.reporting.plots import plot as plot
-    from solverred.results import Count as Count
-    from solverred.results import Explanation as Explanation
-    from solverred.results import Result as Result
-    from solverred.results import Tradeoff as Tradeoff
-    from solverred.results import Update as Update
-    from solverred.results import Verdict as Verdict
+    from solverred.results.answers import Count as Count
+    from solverred.results.answers import Explanation as Explanation
+    from solverred.results.answers import Result as Result
+    from solverred.results.answers import Tradeoff as Tradeoff
+    from solverred.results.answers import Update as Update
+    from solverred.results.answers import Verdict as Verdict
     from solverred.selector import ReductSelector as ReductSelector
-    from solverred.tables.discretization import apply_cuts as apply_cuts
-    from solverred.tables.discretization import discretize as discretize
-    from solverred.tables.reading import read_table as read_table
-    from solverred.tables.table import Table as Table
-    from solverred.tables.writing import write_table as write_table
+    from solverred.table.discretization import apply_cuts as apply_cuts
+    from solverred.table.discretization import discretize as discretize
+    from solverred.table.table import Table as Table
 
 __version__ = "0.1.0"
 
 _MODULES = {
-    "clause_files.reading": ["ClauseFile", "read_clauses"],
-    "clause_files.writing": ["write_clauses"],
-    "clock": ["Progress"],
+    "io.clauses.reading": ["ClauseFile", "read_clauses"],
+    "io.clauses.writing": ["write_clauses"],
+    "common.clock": ["Progress"],
     "criteria.base": ["Criterion"],
     "criteria.custom": ["Custom"],
     "criteria.discernibility": ["Discernibility", "Indiscernibility"],
@@ -72,12 +72,12 @@ _MODULES = {
     "reducer": ["Reducer"],
     "reporting.page": ["report"],
     "reporting.plots": ["plot"],
-    "results": ["Count", "Explanation", "Result", "Tradeoff", "Update", "Verdict"],
+    "results.answers": ["Count", "Explanation", "Result", "Tradeoff", "Update", "Verdict"],
     "selector": ["ReductSelector"],
-    "tables.discretization": ["apply_cuts", "discretize"],
-    "tables.reading": ["read_table"],
-    "tables.table": ["Table"],
-    "tables.writing": ["write_table"],
+    "table.discretization": ["apply_cuts", "discretize"],
+    "io.tables.reading": ["read_table"],
+    "table.table": ["Table"],
+    "io.tables.writing": ["write_table"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES.keys() - {"ReductSelector"})  # it needs an extra

@@ -8,24 +8,25 @@ from typing import Any, Self
 
 import pandas as pd
 
-from solverred.clock import Clock, Progress
-from solverred.constraints import declare
-from solverred.criteria import choice, covering
+from solverred.common.clock import Clock, Progress
+from solverred.common.options import listed
+from solverred.criteria import choice
 from solverred.criteria.base import Criterion
 from solverred.criteria.custom import Custom
 from solverred.errors import InputError, check_choice
 from solverred.heuristics.papers import METHODS
 from solverred.model import bits
+from solverred.model.constraints import declare
+from solverred.model.names import Names
 from solverred.model.oracle import Oracle
-from solverred.names import Names
-from solverred.options import listed
+from solverred.oracles import covering
 from solverred.questions import exporting, finding, judging, listing, measures, opening, tradeoff, updating
 from solverred.questions.listing import Reducts
 from solverred.questions.state import State
-from solverred.results import Attributes, Count, Explanation, Labels, Result, Tradeoff, Update, Verdict
+from solverred.results.answers import Attributes, Count, Explanation, Labels, Result, Tradeoff, Update, Verdict
 from solverred.solvers.choice import Solvers
 from solverred.solvers.search import Solver
-from solverred.tables.table import Table
+from solverred.table.table import Table
 
 Columns = Hashable | Iterable[Hashable]
 

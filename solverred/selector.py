@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from solverred.common.options import listed
 from solverred.criteria.base import Criterion
 from solverred.criteria.choice import as_criterion
 from solverred.criteria.dominance import Dominance
@@ -17,9 +18,8 @@ from solverred.criteria.neighborhood import Neighborhood
 from solverred.criteria.positive_region import PositiveRegion
 from solverred.errors import InputError, check_choice, import_extra, unknown_name
 from solverred.evaluation.reduction import METHODS, find, open_reducer, with_delta
-from solverred.options import listed
 from solverred.reducer import Reducer
-from solverred.tables.table import Table
+from solverred.table.table import Table
 
 import_extra("sklearn", "sklearn", "ReductSelector")
 

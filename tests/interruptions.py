@@ -35,5 +35,5 @@ def interrupted_at(call):
 def ticking_clock():
     """A clock on which a tenth of a second passes each time that it is read."""
     ticks = count()
-    with mock.patch("solverred.clock.time", SimpleNamespace(perf_counter=lambda: next(ticks) / 10)):
+    with mock.patch("solverred.common.clock.time", SimpleNamespace(perf_counter=lambda: next(ticks) / 10)):
         yield

@@ -30,8 +30,9 @@ from sybil.parsers.markdown import CodeBlockParser, PythonCodeBlockParser, SkipP
 from sybil.parsers.markdown.lexers import FencedCodeBlockLexer
 
 import solverred as sr
-from solverred import cli, results
+from solverred import cli
 from solverred.criteria.choice import CRITERIA
+from solverred.results import answers as results
 from tests.conftest import CHECKOUT
 
 PAGES = sorted([CHECKOUT / "README.md", CHECKOUT / "instances/README.md", *(CHECKOUT / "docs").rglob("*.md")])

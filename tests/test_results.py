@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import solverred as sr
-from solverred.view import Grid
+from solverred.results.view import Grid
 
 HOSTILE = "<script>\x1b[2J\n"
 QUESTIONS = {

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from solverred import display
-from solverred.results import Answer, Attributes, Verdict
-from solverred.view import Grid, View
-from solverred.wording import counted
+from solverred.common.wording import counted
+from solverred.results import display
+from solverred.results.answers import Answer, Attributes, Verdict
+from solverred.results.view import Grid, View
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

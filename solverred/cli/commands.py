@@ -7,18 +7,18 @@ from dataclasses import replace
 from typing import IO, cast
 
 import solverred as sr
-from solverred import display
-from solverred.clause_files import writing
 from solverred.cli.answers import Clauses, Core, Dependency, Verdicts
 from solverred.cli.job import Job
 from solverred.cli.side_files import read_claims
 from solverred.cli.studies import evaluate, experiments, report, sweep
 from solverred.cli.terminal import Unbuffered
 from solverred.cli.updating import update
+from solverred.common.wording import quoted
 from solverred.errors import InputError
-from solverred.files import check_output, whole_file
-from solverred.tables.writing import table_format
-from solverred.wording import quoted
+from solverred.io.clauses import writing
+from solverred.io.output import check_output, whole_file
+from solverred.io.tables.writing import table_format
+from solverred.results import display
 
 
 def _find(job: Job, question: Callable[[], sr.Result]) -> None:

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import solverred as sr
-from solverred.clause_files.reading import clause_format
 from solverred.cli import arguments
 from solverred.cli.side_files import read_costs
 from solverred.cli.terminal import Terminal
 from solverred.criteria.choice import CRITERIA
 from solverred.errors import InputError, import_extra, unknown_name
-from solverred.files import check_output, whole_file
+from solverred.io.clauses.reading import clause_format
+from solverred.io.output import check_output, whole_file
 
 _LAYOUT = ("header", "encoding", "case", "separator", "decimal", "missing_values")
 _ROLES = ("decision", "id", "nominal", "numeric", "ignore")

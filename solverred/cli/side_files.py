@@ -11,8 +11,8 @@ from decimal import Decimal
 import solverred as sr
 from solverred.cli import values
 from solverred.errors import InputError
-from solverred.tables.grid import clean
-from solverred.tables.sources import as_text, load
+from solverred.io.tables.grid import clean
+from solverred.io.tables.sources import as_text, load
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 

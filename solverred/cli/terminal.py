@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any, Self
 
 from solverred.errors import InputError
-from solverred.view import printable
+from solverred.results.view import printable
 
 if TYPE_CHECKING:
     from solverred import Progress

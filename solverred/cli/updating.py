@@ -6,11 +6,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from solverred import display
 from solverred.cli.job import Job
 from solverred.errors import InputError, unknown_name
-from solverred.results import Attributes, Cost, Labels, Result, Update
-from solverred.view import View
+from solverred.results import display
+from solverred.results.answers import Attributes, Cost, Labels, Result, Update
+from solverred.results.view import View
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from solverred.clock import checkpoint
+from solverred.common.clock import checkpoint
 from solverred.model.demands import NO_ROW, Demands
 from solverred.model.oracle import Oracle
-from solverred.tables.rows import Rows
+from solverred.table.rows import Rows
 
 CASES = ("equals-inconsistent", "agrees", "contradicts", "new")
 """Qian et al.'s four cases for an added row, by the rows that equal it on every condition."""

@@ -13,7 +13,7 @@ from solverred.criteria.neighborhood import Neighborhood
 from solverred.criteria.positive_region import PositiveRegion
 from solverred.criteria.related_family import RelatedFamily
 from solverred.errors import InputError, unknown_name
-from solverred.tables.rows import Rows
+from solverred.table.rows import Rows
 
 CRITERIA: dict[str, type[Criterion]] = {
     kind.name: kind

@@ -8,12 +8,12 @@ from typing import ClassVar
 import numpy as np
 
 from solverred.criteria.base import Criterion, RowOracle, Settings
-from solverred.criteria.coordinates import Coordinates, category_axes, class_axis
-from solverred.criteria.simplified import SimplifiedOracle
-from solverred.criteria.space import Tolerance
-from solverred.criteria.spatial import SpatialOracle
-from solverred.criteria.tree import Metric
-from solverred.tables.rows import Rows
+from solverred.oracles.partition.oracle import SimplifiedOracle
+from solverred.oracles.spatial.coordinates import Coordinates, category_axes, class_axis
+from solverred.oracles.spatial.oracle import SpatialOracle
+from solverred.oracles.spatial.space import Tolerance
+from solverred.oracles.spatial.tree import Metric
+from solverred.table.rows import Rows
 
 
 class Classical(Criterion):

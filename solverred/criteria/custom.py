@@ -8,9 +8,9 @@ from typing import Any
 
 from solverred.criteria.base import Criterion, Settings
 from solverred.errors import InputError
+from solverred.model.names import Names
 from solverred.model.oracle import Monotone
-from solverred.names import Names
-from solverred.tables.rows import Rows
+from solverred.table.rows import Rows
 
 
 @dataclass(frozen=True)

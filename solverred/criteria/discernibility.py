@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from solverred.criteria.classical import Classical
-from solverred.criteria.simplified import MIXED, SimplifiedOracle, tally
-from solverred.criteria.space import Tolerance
+from solverred.oracles.partition.oracle import MIXED, SimplifiedOracle, tally
+from solverred.oracles.spatial.space import Tolerance
 
 
 class _ByDecision(SimplifiedOracle):

@@ -9,15 +9,23 @@ from typing import Any
 
 import numpy as np
 
+from solverred.common.options import listed
 from solverred.criteria.base import Criterion, Settings
-from solverred.criteria.coordinates import Axis, Categories, Coordinates, Numbers, Ranks, check_columns, check_numbers
-from solverred.criteria.space import Tolerance
-from solverred.criteria.spatial import SpatialOracle
-from solverred.criteria.tree import Metric
 from solverred.errors import InputError, check_choice, some
-from solverred.options import listed
-from solverred.tables.columns import Column
-from solverred.tables.rows import Rows
+from solverred.oracles.spatial.coordinates import (
+    Axis,
+    Categories,
+    Coordinates,
+    Numbers,
+    Ranks,
+    check_columns,
+    check_numbers,
+)
+from solverred.oracles.spatial.oracle import SpatialOracle
+from solverred.oracles.spatial.space import Tolerance
+from solverred.oracles.spatial.tree import Metric
+from solverred.table.columns import Column
+from solverred.table.rows import Rows
 
 UNIONS = ("upward", "downward", "both")
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from solverred.criteria.base import with_room
 from solverred.criteria.classical import Classical
-from solverred.criteria.simplified import MIXED, SimplifiedOracle, tally
-from solverred.criteria.space import Tolerance
+from solverred.oracles.partition.oracle import MIXED, SimplifiedOracle, tally
+from solverred.oracles.spatial.space import Tolerance
 
 
 class _Simplified(SimplifiedOracle):

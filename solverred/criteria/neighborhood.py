@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from solverred.criteria.base import Change, Criterion, Settings
-from solverred.criteria.coordinates import (
+from solverred.errors import InputError, check_choice
+from solverred.oracles.spatial.coordinates import (
     Categories,
     Coordinates,
     Numbers,
@@ -20,12 +21,11 @@ from solverred.criteria.coordinates import (
     distance_axes,
     reach_of,
 )
-from solverred.criteria.space import Tolerance
-from solverred.criteria.spatial import SpatialOracle
-from solverred.criteria.tree import Metric
-from solverred.errors import InputError, check_choice
-from solverred.tables.columns import Column
-from solverred.tables.rows import Rows
+from solverred.oracles.spatial.oracle import SpatialOracle
+from solverred.oracles.spatial.space import Tolerance
+from solverred.oracles.spatial.tree import Metric
+from solverred.table.columns import Column
+from solverred.table.rows import Rows
 
 METRICS = {"euclidean": 2, "manhattan": 1, "chebyshev": 0}
 

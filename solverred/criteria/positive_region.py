@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from solverred.criteria.classical import Classical
-from solverred.criteria.simplified import MIXED, SimplifiedOracle
-from solverred.criteria.space import Tolerance
+from solverred.oracles.partition.oracle import MIXED, SimplifiedOracle
+from solverred.oracles.spatial.space import Tolerance
 
 
 class _Simplified(SimplifiedOracle):

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from solverred.clock import checkpoint
+from solverred.common.clock import checkpoint
 from solverred.criteria.base import Change, Criterion, Settings, with_room
-from solverred.criteria.coordinates import Coordinates, check_distances, class_axis, distance_axes, reach_of
-from solverred.criteria.covering import CoveringOracle
 from solverred.kernels.jit import inlined, kernel
 from solverred.model import bits
 from solverred.model.demands import Demands
-from solverred.tables.rows import Rows
+from solverred.oracles.covering import CoveringOracle
+from solverred.oracles.spatial.coordinates import Coordinates, check_distances, class_axis, distance_axes, reach_of
+from solverred.table.rows import Rows
 
 
 @inlined

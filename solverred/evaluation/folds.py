@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from solverred.common.options import listed
 from solverred.criteria.choice import as_criterion
 from solverred.errors import InputError, import_extra, unknown_name
 from solverred.evaluation.reduction import open_reducer
-from solverred.options import listed
 from solverred.questions import opening
 from solverred.reducer import Reducer
-from solverred.tables.columns import Column
-from solverred.tables.table import Table
+from solverred.table.columns import Column
+from solverred.table.table import Table
 
 CLASSIFIERS = ("k-NN", "SVM", "tree")
 Accuracy = Mapping[str, float]

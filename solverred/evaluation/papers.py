@@ -13,7 +13,8 @@ from typing import Any
 
 import pandas as pd
 
-from solverred.clock import Clock
+from solverred.common.clock import Clock
+from solverred.common.options import listed
 from solverred.criteria.base import Criterion
 from solverred.criteria.dominance import Dominance
 from solverred.criteria.neighborhood import Neighborhood
@@ -23,12 +24,11 @@ from solverred.errors import InputError, check_choice, unknown_name
 from solverred.evaluation.folds import CLASSIFIERS, Accuracy, Folds, mean_accuracy
 from solverred.evaluation.records import JsonRecord, percent
 from solverred.evaluation.reduction import Budget, find, open_reducer
-from solverred.options import listed
+from solverred.io.tables.reading import read_table
 from solverred.questions import opening
-from solverred.results import Result
-from solverred.tables.reading import read_table
-from solverred.tables.table import Table
-from solverred.view import Grid, View
+from solverred.results.answers import Result
+from solverred.results.view import Grid, View
+from solverred.table.table import Table
 
 ALL, PCA = "all attributes", "PCA"
 _PCA_SIZED_BY = "significance-matrix"

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from solverred.record import Record, plain
-from solverred.results import Result
+from solverred.results.answers import Result
+from solverred.results.record import Record, plain
 
 
 class JsonRecord(Record):

@@ -9,18 +9,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from solverred.clock import Clock
+from solverred.common.clock import Clock
+from solverred.common.options import listed
 from solverred.criteria.base import Criterion
 from solverred.criteria.choice import as_criterion
 from solverred.criteria.neighborhood import Neighborhood
 from solverred.errors import InputError, check_choice
 from solverred.heuristics import papers
 from solverred.kernels.jit import compilation
-from solverred.options import listed
 from solverred.reducer import Reducer
-from solverred.results import Result
-from solverred.tables import discretization
-from solverred.tables.table import Table
+from solverred.results.answers import Result
+from solverred.table import discretization
+from solverred.table.table import Table
 
 METHODS = ("minimum", "heuristic", "auto", *papers.METHODS)
 """The default heuristic is "heuristic", or "auto" as `Reducer.heuristic` calls it."""

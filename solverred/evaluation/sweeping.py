@@ -14,18 +14,18 @@ from typing import Any
 
 import pandas as pd
 
+from solverred.common.options import listed
 from solverred.criteria.base import Criterion
-from solverred.criteria.coordinates import check_distances
 from solverred.criteria.neighborhood import Neighborhood
 from solverred.errors import InputError, check_choice
 from solverred.evaluation.folds import CLASSIFIERS, Accuracy, Fold, Folds, mean_accuracy, standard_error
 from solverred.evaluation.records import JsonRecord, percent, time_limit_notes
 from solverred.evaluation.reduction import METHODS, Budget, find, with_delta
-from solverred.options import listed
+from solverred.oracles.spatial.coordinates import check_distances
 from solverred.reducer import Reducer
-from solverred.results import Attributes, Cost, Result
-from solverred.tables.table import Table
-from solverred.view import Grid, View
+from solverred.results.answers import Attributes, Cost, Result
+from solverred.results.view import Grid, View
+from solverred.table.table import Table
 
 DELTAS = tuple(
     thousandths / 1000

@@ -11,15 +11,15 @@ from typing import Any
 
 import pandas as pd
 
-from solverred.display import commonest
+from solverred.common.wording import counted, quoted
 from solverred.errors import check_choice
 from solverred.evaluation.folds import CLASSIFIERS, Accuracy, Folds, mean_accuracy, standard_error
 from solverred.evaluation.records import JsonRecord, percent, time_limit_notes
 from solverred.evaluation.reduction import METHODS, Budget, find, with_delta
-from solverred.results import Answer, Attributes
-from solverred.tables.table import Table
-from solverred.view import Grid, View
-from solverred.wording import counted, quoted
+from solverred.results.answers import Answer, Attributes
+from solverred.results.display import commonest
+from solverred.results.view import Grid, View
+from solverred.table.table import Table
 
 _SHOWN = 15
 

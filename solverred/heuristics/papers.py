@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solverred.clock import checkpoint
-from solverred.constraints import Constraints
+from solverred.common.clock import checkpoint
 from solverred.criteria.base import RowOracle
 from solverred.errors import InputError
 from solverred.model import bits
+from solverred.model.constraints import Constraints
 from solverred.model.demands import Clauses
 from solverred.model.model import Model
 from solverred.model.oracle import Oracle

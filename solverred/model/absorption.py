@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from solverred.clock import checkpoint
+from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
-from solverred.kernels.lanes import LANES, load
+from solverred.kernels.simd import LANES, load
 from solverred.model.bits import by_planes, sizes_of
 
 _STEPS = 20_000_000

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from solverred.kernels.jit import kernel
-from solverred.kernels.lanes import LANES, lowest_bit
+from solverred.kernels.simd import LANES, lowest_bit
 
 
 def words_for(width: int) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from solverred.clock import checkpoint
+from solverred.common.clock import checkpoint
 from solverred.model import bits
 from solverred.model.absorption import unabsorbed
 from solverred.model.demands import Clauses, Demands

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from solverred.clock import checkpoint
+from solverred.common.clock import checkpoint
 from solverred.model import bits
 from solverred.model.demands import Clauses, Demands
 

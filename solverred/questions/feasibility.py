@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from solverred.clock import STOPS, Clock, time_left
-from solverred.constraints import Constraints
+from solverred.common.clock import STOPS, Clock, time_left
 from solverred.errors import InfeasibleError
 from solverred.model import bits
+from solverred.model.constraints import Constraints
 from solverred.model.model import Model
 from solverred.model.oracle import Monotone
 from solverred.questions.state import State

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from solverred.clock import STOPS, Clock, status_of
+from solverred.common.clock import STOPS, Clock, status_of
 from solverred.heuristics import default, papers
 from solverred.questions.feasibility import first_reduct
 from solverred.questions.state import State
-from solverred.results import Result
+from solverred.results.answers import Result
 from solverred.solvers import greedy
 from solverred.solvers.search import Solver
 

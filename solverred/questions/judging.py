@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from solverred.clock import STOPS, Clock
+from solverred.common.clock import STOPS, Clock
 from solverred.criteria.base import RowOracle
 from solverred.errors import InfeasibleError, InputError
 from solverred.model import bits
 from solverred.questions.feasibility import find_first
 from solverred.questions.finding import GRACE, prove
 from solverred.questions.state import State
-from solverred.results import Explanation, Reason, Verdict
+from solverred.results.answers import Explanation, Reason, Verdict
 from solverred.solvers.search import Search, Solver
 
 

@@ -10,21 +10,21 @@ from typing import IO
 
 import numpy as np
 
-from solverred.clock import STOPS, Clock, status_of
+from solverred.common.clock import STOPS, Clock, status_of
+from solverred.common.wording import quoted
 from solverred.errors import InputError, StaleIteratorError
 from solverred.kernels.jit import kernel
-from solverred.kernels.lanes import load, lowest_bit, store
+from solverred.kernels.simd import load, lowest_bit, store
 from solverred.model import bits
 from solverred.model.demands import Clauses, Demands
 from solverred.model.model import MOST_CLAUSES
 from solverred.questions.feasibility import first_reduct
 from solverred.questions.state import State
 from solverred.questions.updating import heal
-from solverred.results import Count
+from solverred.results.answers import Count
 from solverred.solvers.counting import tallies
 from solverred.solvers.native.solver import Native
 from solverred.solvers.search import Blocks, Search, Solver
-from solverred.wording import quoted
 
 _NAMED_CELLS = 1 << 18
 

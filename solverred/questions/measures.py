@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from solverred.criteria.covering import CoveringOracle
 from solverred.criteria.dominance import DominanceOracle
 from solverred.errors import InputError
 from solverred.heuristics.papers import changes, positive_counts
 from solverred.model import bits
+from solverred.oracles.covering import CoveringOracle
 from solverred.questions.state import State
 
 

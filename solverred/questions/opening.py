@@ -13,10 +13,10 @@ import pandas as pd
 from solverred.criteria.base import Criterion, Settings
 from solverred.criteria.dominance import Dominance
 from solverred.errors import InputError, check_choice, some
-from solverred.names import Names
-from solverred.tables.columns import Column
-from solverred.tables.rows import Rows
-from solverred.tables.table import Table
+from solverred.model.names import Names
+from solverred.table.columns import Column
+from solverred.table.rows import Rows
+from solverred.table.table import Table
 
 
 def as_table(given: Any) -> Table:

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from solverred.constraints import Constraints
 from solverred.criteria.base import Criterion, RowOracle, Settings
-from solverred.criteria.tolerant import Tolerant
 from solverred.errors import InputError
 from solverred.model import bits
+from solverred.model.constraints import Constraints
 from solverred.model.demands import Demands
 from solverred.model.model import Model
+from solverred.model.names import Names
 from solverred.model.oracle import Oracle
-from solverred.names import Names
+from solverred.oracles.tolerant import Tolerant
 from solverred.solvers.search import Search
-from solverred.tables.rows import Rows
+from solverred.table.rows import Rows
 
 
 @dataclass(eq=False)

@@ -6,14 +6,14 @@ so every clause and every bound carries over.
 
 from __future__ import annotations
 
-from solverred.clock import STOPS, Clock, checkpoint, status_of
-from solverred.criteria.tolerant import Tolerant
+from solverred.common.clock import STOPS, Clock, checkpoint, status_of
 from solverred.model import bits
 from solverred.model.model import Model
+from solverred.oracles.tolerant import Tolerant
 from solverred.questions.feasibility import find_first, first_reduct
 from solverred.questions.finding import GRACE
 from solverred.questions.state import State
-from solverred.results import Point, Tradeoff
+from solverred.results.answers import Point, Tradeoff
 from solverred.solvers.search import Search, Solver
 
 

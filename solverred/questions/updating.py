@@ -15,16 +15,16 @@ import numpy as np
 import pandas as pd
 
 from solverred.criteria.base import CASES, Change, RowOracle
-from solverred.criteria.simplified import cases_by_codes
-from solverred.criteria.tolerant import Tolerant
 from solverred.errors import InputError
 from solverred.model.demands import NO_ROW, Demands
+from solverred.oracles.partition.oracle import cases_by_codes
+from solverred.oracles.tolerant import Tolerant
 from solverred.questions.state import State
-from solverred.results import Update
+from solverred.results.answers import Update
 from solverred.solvers.search import Search
-from solverred.tables.columns import Column
-from solverred.tables.rows import Rows
-from solverred.tables.table import Table
+from solverred.table.columns import Column
+from solverred.table.rows import Rows
+from solverred.table.table import Table
 
 _ONE_BY_ONE = 32
 """Up to this many rows are taken in turn, on a table large enough for that to beat building the oracle anew."""

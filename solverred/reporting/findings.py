@@ -10,11 +10,11 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from solverred.clock import Clock, OutOfTime
+from solverred.common.clock import Clock, OutOfTime
 from solverred.criteria.neighborhood import Neighborhood
 from solverred.questions.finding import GRACE
 from solverred.reducer import Reducer
-from solverred.results import Attributes, Count, Explanation, Result, Tradeoff
+from solverred.results.answers import Attributes, Count, Explanation, Result, Tradeoff
 
 Found = TypeVar("Found")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from solverred.results import Point
+from solverred.results.answers import Point
 
 _PLOT_WIDTH, _PLOT_HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 720, 250, 56, 20, 12, 44
 _BLUE = (37, 99, 170)

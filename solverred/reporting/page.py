@@ -8,17 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from solverred import __version__, display
+from solverred import __version__
+from solverred.common.options import listed
+from solverred.common.wording import counted
 from solverred.errors import InputError
-from solverred.files import Inputs, PathLike, check_output, whole_file
-from solverred.options import listed
+from solverred.io.output import Inputs, PathLike, check_output, whole_file
 from solverred.reducer import Reducer
 from solverred.reporting import markup
 from solverred.reporting.findings import Absent, Findings, Inconsistent, gather
 from solverred.reporting.markup import Markup, bar, chips, folded, joined, number, remark, tag, warning
-from solverred.results import Attributes, Count, Explanation, Reason, Result, Tradeoff
-from solverred.tables.columns import is_missing
-from solverred.wording import counted
+from solverred.results import display
+from solverred.results.answers import Attributes, Count, Explanation, Reason, Result, Tradeoff
+from solverred.table.columns import is_missing
 
 _OPEN_ROWS, _SUBTABLES, _MATRIX_COLUMNS = 25, 60, 64
 _HEAD = Markup(

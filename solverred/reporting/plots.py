@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from solverred.display import commonest
 from solverred.errors import InputError, check_choice, import_extra
 from solverred.evaluation.folds import CLASSIFIERS
 from solverred.evaluation.sweeping import Sweep
 from solverred.evaluation.validation import Evaluation
-from solverred.results import Count, Tradeoff
+from solverred.results.answers import Count, Tradeoff
+from solverred.results.display import commonest
 
 _BLUE, _GREY, _ORANGE = "#2563aa", "#9aa3b0", "#c77700"
 _BARS, _LABELS, _LONGEST = 25, 30, 28

@@ -10,8 +10,8 @@ from functools import reduce
 
 import numpy as np
 
-from solverred.constraints import Constraints
 from solverred.model import bits
+from solverred.model.constraints import Constraints
 from solverred.model.demands import Clauses, Demands
 from solverred.solvers.native.schedule import Schedule
 from solverred.solvers.native.solver import Native

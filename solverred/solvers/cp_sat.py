@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from ortools.sat.python import cp_model
 
-from solverred.clock import interruptibly
-from solverred.constraints import Constraints
+from solverred.common.clock import interruptibly
 from solverred.model import bits
+from solverred.model.constraints import Constraints
 from solverred.model.demands import NEED, Clauses, Demands
 from solverred.solvers.fallback import FED, reducts_from
 from solverred.solvers.local import WARM_UP, LocalSearch

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from solverred.constraints import Constraints
 from solverred.model import bits
+from solverred.model.constraints import Constraints
 from solverred.model.demands import Clauses, Demands
 from solverred.model.model import Model
 

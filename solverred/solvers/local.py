@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from solverred.clock import checkpoint
+from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
-from solverred.kernels.lanes import LANES, load, lowest_bit, popcount, splat, store
+from solverred.kernels.simd import LANES, load, lowest_bit, popcount, splat, store
 from solverred.model import bits
 from solverred.model.demands import Clauses
 from solverred.solvers.plan import Plan

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from solverred.constraints import Constraints
 from solverred.model import bits
+from solverred.model.constraints import Constraints
 from solverred.model.demands import Clauses, Demands
 
 _DEGREE_CELLS = 1 << 17

@@ -14,9 +14,9 @@ import numpy as np
 from pysat.card import CardEnc, EncType, ITotalizer
 from pysat.solvers import Glucose4, Minisat22
 
-from solverred.clock import checkpoint, interruptibly
-from solverred.constraints import Constraints
+from solverred.common.clock import checkpoint, interruptibly
 from solverred.model import bits
+from solverred.model.constraints import Constraints
 from solverred.model.demands import Clauses, Demands
 from solverred.model.model import Model
 from solverred.solvers.fallback import FED, reducts_from

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from solverred.constraints import Constraints
+from solverred.model.constraints import Constraints
 from solverred.model.demands import Demands
 from solverred.model.model import Model
 from solverred.solvers import greedy

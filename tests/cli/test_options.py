@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import solverred as sr
-from solverred.clause_files.formats import FORMATS
 from solverred.cli import arguments
 from solverred.cli.commands import COMMANDS
 from solverred.criteria.choice import CRITERIA
 from solverred.heuristics.papers import METHODS
+from solverred.io.clauses.formats import FORMATS
 
 from .conftest import INSTANCES, IRIS, QIAN
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import solverred as sr
-from solverred.clock import OutOfTime
+from solverred.common.clock import OutOfTime
 from tests.evaluation.samples import INSTANCES, hard, instance
 
 SMALL = pd.DataFrame({"a": [0, 0, 1, 1, 1], "b": [0, 1, 0, 1, 1], "c": [0, 1, 0, 1, 1], "d": list("xyyxz")})

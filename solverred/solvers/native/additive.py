@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from solverred.kernels.jit import inlined, kernel
-from solverred.kernels.lanes import LANES, across_sum, load, lowest_bit, popcount, smaller, splat, where
+from solverred.kernels.simd import LANES, across_sum, load, lowest_bit, popcount, smaller, splat, where
 from solverred.solvers.native.levels import (
     LEVELS,
     Rules,

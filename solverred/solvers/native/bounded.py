@@ -11,7 +11,7 @@ from __future__ import annotations
 import numpy as np
 
 from solverred.kernels.jit import inlined, kernel
-from solverred.kernels.lanes import LANES, across_and, lane_numbers, load, lowest_bit, splat, where
+from solverred.kernels.simd import LANES, across_and, lane_numbers, load, lowest_bit, splat, where
 from solverred.solvers.native.levels import (
     LEVELS,
     Rules,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solverred.kernels.jit import inlined
-from solverred.kernels.lanes import lowest_bit, popcount
+from solverred.kernels.simd import lowest_bit, popcount
 
 LEVELS = 64
 """A task that goes deeper hands back its frontier."""

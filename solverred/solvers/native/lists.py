@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from solverred.kernels.jit import inlined
-from solverred.kernels.lanes import (
+from solverred.kernels.simd import (
     LANES,
     across_and,
     across_min,

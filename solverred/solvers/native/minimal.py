@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from solverred.kernels.jit import kernel
-from solverred.kernels.lanes import LANES, lowest_bit
+from solverred.kernels.simd import LANES, lowest_bit
 from solverred.solvers.native.levels import (
     LEVELS,
     Rules,

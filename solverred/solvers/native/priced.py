@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solverred.kernels.jit import inlined, kernel
-from solverred.kernels.lanes import lowest_bit
+from solverred.kernels.simd import lowest_bit
 from solverred.solvers.native.levels import (
     LEVELS,
     Rules,

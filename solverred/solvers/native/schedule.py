@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator
 
 import numpy as np
 
-from solverred.clock import checkpoint
+from solverred.common.clock import checkpoint
 from solverred.solvers.native.walkers import Job, Outcome, Walker
 from solverred.solvers.native.workers import Workers
 

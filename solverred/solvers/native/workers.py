@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from solverred.clock import checkpoint
+from solverred.common.clock import checkpoint
 from solverred.errors import SolverredError
 from solverred.kernels.threads import threads
 from solverred.solvers.native.walkers import Job, Outcome, Walker

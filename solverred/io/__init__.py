@@ -1,0 +1,1 @@
+"""Files in and out: tables, clause files and saved reducers."""

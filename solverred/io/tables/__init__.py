@@ -1,0 +1,1 @@
+"""Table files: a reader per format, and one writer."""

@@ -1,0 +1,1 @@
+"""The oracle for criteria that rest on equality, under which attributes partition the rows."""

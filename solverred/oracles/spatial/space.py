@@ -1,0 +1,116 @@
+"""Rows as points, and the search for the pairs that a set of attributes wrongly leaves together.
+
+A row's *granule* is the rows that a set of attributes does not separate from it. A `Tolerance` records, per row, the
+decisions that its granule under all attributes already forces on it. The row must be separated from every row with any
+other decision, and fares worse when it is not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from solverred.common.clock import checkpoint
+from solverred.criteria.base import with_room
+from solverred.kernels.threads import threads
+from solverred.oracles.spatial import tree as trees
+from solverred.oracles.spatial.tree import Metric, Tree
+
+_BLOCK = 1 << 15
+_PIECE = 1024
+"""How many queries a thread takes at a time."""
+
+
+class Tolerance:
+    """Tolerates the row's own decision, and anything at all once its granule holds another: the positive region."""
+
+    mirrored = False
+    """Whether granules run the other way, which differs only for an order."""
+    demanding = True
+    only_separable = False
+
+    def __init__(self) -> None:
+        self.bounds = np.empty((2, 0))
+        self.excused = np.empty((0, 0), bool)
+
+    def reset(self, rows: np.ndarray, decisions: np.ndarray) -> None:
+        """Forget what the granules of these rows forced on them."""
+        self.bounds = with_room(self.bounds, len(decisions), axis=1)
+        self.bounds[:, rows] = decisions[rows]
+
+    def admit(self, rows: np.ndarray, met: np.ndarray) -> np.ndarray:
+        """Each row's granule holds a decision in `met`. Returns the rows that may have more to meet."""
+        self.bounds[0, rows], self.bounds[1, rows] = -np.inf, np.inf
+        return rows[:0]
+
+    def objects_to(self, rows: np.ndarray, met: np.ndarray) -> np.ndarray:
+        return (met < self.bounds[0, rows]) | (met > self.bounds[1, rows])
+
+    def consistent(self, decisions: np.ndarray) -> np.ndarray:
+        return self.bounds[0, : len(decisions)] == decisions
+
+    def may_rest_on(self, rows: np.ndarray, decisions: np.ndarray, met: float) -> np.ndarray:
+        """Which of these rows might tolerate less if their granule lost a row with the decision `met`."""
+        return decisions[rows] != met
+
+
+class Space:
+    def __init__(self, values: np.ndarray, metric: Metric, weights: np.ndarray | None = None, jobs: int = 1) -> None:
+        self.values, self.metric, self.jobs = values, metric, jobs
+        self.weights = np.ones(len(values)) if weights is None else weights
+        self.effort = 0.0
+
+    def index(self, attributes: Sequence[int], rows: np.ndarray) -> Tree:
+        self.effort += 5e4 + len(rows) * (40 + 4 * len(attributes))
+        return trees.build(self.values, np.array(attributes, np.int64), rows, self.weights)
+
+    def offending(self, tree: Tree, tolerance: Tolerance, queries: np.ndarray, each: int) -> Iterator[np.ndarray]:
+        """Blocks of pairs: a query, and one of up to `each` rows in its granule that it objects to."""
+
+        def blocks(piece: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+            excused = tolerance.excused[piece] if tolerance.excused.size else tolerance.excused
+            bounds = tolerance.bounds.take(piece, axis=1)
+            return self._close(tree, tolerance.mirrored, piece, bounds, excused, tolerance.only_separable, each)
+
+        pieces = [queries[at : at + _PIECE] for at in range(0, len(queries), _PIECE)]
+        # Threads run ahead of the reader, so they are for searches with a few pairs per query.
+        shared = self.jobs > 1 and len(pieces) > 1 and each <= 2
+        for piece in threads(self.jobs).map(list, map(blocks, pieces)) if shared else map(blocks, pieces):
+            for pairs, steps in piece:
+                checkpoint()
+                self.effort += 2e4 + 2 * steps + 20 * len(pairs)
+                yield pairs
+
+    def granule(self, tree: Tree, row: int, mirrored: bool, least: float, most: float) -> np.ndarray:
+        """The rows in one row's granule whose decision is not from `least` to `most`."""
+        query, bounds, nobody = np.array([row], np.int32), np.array([[least], [most]]), np.empty((0, 0), bool)
+        return next(self._close(tree, mirrored, query, bounds, nobody, False, len(tree.rows)))[0][:, 1]
+
+    def _close(
+        self,
+        tree: Tree,
+        mirrored: bool,
+        queries: np.ndarray,
+        bounds: np.ndarray,
+        excused: np.ndarray,
+        only_separable: bool,
+        each: int,
+    ) -> Iterator[tuple[np.ndarray, int]]:
+        at, probe = 0, np.zeros((3, tree.low.shape[1]))
+        window = np.empty((2, tree.low.shape[1]), np.int8)
+        asked = mirrored, queries, bounds, excused, only_separable, each
+        while at < len(queries):
+            pairs = np.empty((min(_BLOCK + each, each * len(queries)), 2), np.int32)
+            at, count, steps = trees.close_pairs(tree, self.values, self.metric, *asked, at, probe, window, pairs)
+            yield pairs[:count], steps
+
+    def one_each(self, tree: Tree, tolerance: Tolerance, queries: np.ndarray) -> np.ndarray:
+        return np.concatenate([np.empty((0, 2), np.int32), *self.offending(tree, tolerance, queries, 1)])
+
+    def settle(self, tree: Tree, tolerance: Tolerance, rows: np.ndarray, decisions: np.ndarray) -> None:
+        """Work out what the granules in `tree` force on these rows."""
+        tolerance.reset(rows, decisions)
+        while len(rows) and not tolerance.only_separable:
+            pairs = self.one_each(tree, tolerance, rows)
+            rows = tolerance.admit(pairs[:, 0].copy(), decisions[pairs[:, 1]])

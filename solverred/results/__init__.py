@@ -1,0 +1,1 @@
+"""What questions return, and how that prints as text and HTML."""

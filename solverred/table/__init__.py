@@ -1,0 +1,1 @@
+"""The decision table in memory: its typed columns, their roles, and discretisation."""

@@ -1,0 +1,245 @@
+"""One column, encoded for the criteria: as codes, or as numbers."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Hashable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solverred.errors import InputError
+from solverred.table.numerals import EXACT_IN_FLOAT
+
+MISSING = 0
+"""The code of a missing cell. Level `i` has code `i + 1`."""
+_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal"}
+_MEASURED_ABOVE = 20
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real | Decimal)
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or value is pd.NA or value is pd.NaT or (is_number(value) and value != value)
+
+
+def as_float(number: Any) -> float:
+    """Infinite where the number is too large."""
+    return float(Decimal(number)) if isinstance(number, int) and abs(number) > EXACT_IN_FLOAT else float(number)
+
+
+def _fits_float(number: Any) -> bool:
+    if isinstance(number, numbers.Integral):
+        return abs(int(number)) <= EXACT_IN_FLOAT
+    return isinstance(number, float) or len(str(number)) <= 15
+
+
+class Column:
+    """Holds `raw` numbers, which floats represent exactly, or codes with their levels. Its cells never change."""
+
+    __slots__ = ("_codes", "_exact", "_lookup", "declared", "levels", "name", "numeric", "order", "raw", "untyped")
+
+    def __init__(
+        self,
+        name: Hashable,
+        numeric: bool,
+        raw: np.ndarray | None = None,
+        codes: np.ndarray | None = None,
+        levels: Any = (),
+    ) -> None:
+        self.name = name
+        self.numeric = numeric
+        self.raw = raw
+        self.levels = levels
+        self.order: list[Any] | None = None
+        """The levels from worst to best, where the column's type says so."""
+        self.declared = False
+        """Whether the user or the column's type says that it is nominal."""
+        self.untyped = not numeric and not len(levels)
+        """Whether every cell is missing, so that the first values added decide the type."""
+        self._codes = codes
+        self._exact = True if raw is not None or isinstance(levels, range) else None
+        self._lookup: dict[Any, int] | None = None
+
+    @classmethod
+    def of(cls, name: Hashable, cells: pd.Series | np.ndarray) -> Column:
+        """Encode a copy of `cells`."""
+        dtype = cells.dtype
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+            return cls._of_numbers(name, np.asarray(cells))
+        if isinstance(dtype, pd.CategoricalDtype):
+            column = cls._of_codes(name, False, cells.array.codes, dtype.categories)  # type: ignore[union-attr]
+            column.order, column.declared = dtype.categories.tolist() if dtype.ordered else None, True
+            return column
+        try:
+            codes, levels = pd.factorize(np.asarray(cells) if isinstance(dtype, np.dtype) else cells.array)  # type: ignore[union-attr]
+        except (TypeError, NotImplementedError) as error:
+            raise InputError(
+                f"column {name!r} holds cells that cannot be compared, such as lists; "
+                "turn them into text or tuples, or ignore the column"
+            ) from error
+        levels = pd.Index(levels) if dtype.kind in "mM" else levels  # so that they list as timestamps
+        kind = pd.api.types.infer_dtype(levels)
+        column = cls._of_codes(name, kind in _NUMERIC, codes, levels)
+        column.order = [False, True] if kind == "boolean" else None
+        if column.numeric and column.exact:
+            return cls(name, True, column.numbers())
+        return column
+
+    @classmethod
+    def _of_numbers(cls, name: Hashable, cells: np.ndarray) -> Column:
+        if cells.dtype.kind == "f" or not len(cells):
+            return cls(name, True, cells.astype(np.float64))
+        cells = np.ascontiguousarray(cells)
+        return cls.of_integers(name, cells, int(cells.min()), int(cells.max()))
+
+    @classmethod
+    def of_integers(cls, name: Hashable, cells: np.ndarray, low: int, high: int) -> Column:
+        if max(-low, high) > EXACT_IN_FLOAT:
+            return cls._of_codes(name, True, *pd.factorize(cells))
+        if high - low >= 255:
+            return cls(name, True, cells.astype(np.int64))
+        # A short range needs no hashing. Bytes wrap around, so the sum is right for any offset.
+        codes = cells.astype(np.uint8)
+        codes += (1 - low) % 256
+        return cls(name, True, None, codes, range(low, high + 1))
+
+    @classmethod
+    def _of_codes(cls, name: Hashable, numeric: bool, codes: np.ndarray, levels: Any) -> Column:
+        shifted = codes.astype(np.min_scalar_type(len(levels)))
+        shifted += 1
+        return cls(name, numeric, None, shifted, levels)
+
+    def __len__(self) -> int:
+        return len(self.codes if self.raw is None else self.raw)
+
+    @property
+    def codes(self) -> np.ndarray:
+        if self._codes is None:
+            coded = self._of_codes(self.name, True, *pd.factorize(self.raw))
+            self._codes, self.levels = coded.codes, coded.levels
+        return self._codes
+
+    def listed_levels(self) -> list[Any]:
+        if self._codes is None:
+            _ = self.codes
+        if not isinstance(self.levels, list):
+            self.levels = list(self.levels) if isinstance(self.levels, range | tuple) else self.levels.tolist()
+        return self.levels
+
+    def code(self, value: Any) -> int:
+        """The code of a value, which becomes a new level if need be. None is missing."""
+        if self._lookup is None:
+            self._lookup = {None: MISSING} | {level: code for code, level in enumerate(self.listed_levels(), 1)}
+        code = self._lookup.get(value)
+        if code is None:
+            self.levels.append(value)
+            code = self._lookup[value] = len(self.levels)
+        return code
+
+    @property
+    def exact(self) -> bool:
+        """Whether floats keep all values of this numeric column apart."""
+        if self._exact is None:
+            self._exact = all(map(_fits_float, self.listed_levels()))
+        return self._exact
+
+    def numbers(self, origin: Any = 0) -> np.ndarray:
+        """The values less `origin`, as floats, with NaN where missing."""
+        if self.raw is not None:
+            return (
+                self.raw.astype(np.float64, copy=False) - origin if origin else self.raw.astype(np.float64, copy=False)
+            )
+        return self.mapped([as_float(level - origin if origin else level) for level in self.listed_levels()])
+
+    def mapped(self, per_level: Sequence[float]) -> np.ndarray:
+        return np.array([np.nan, *per_level])[self.codes]
+
+    def missing(self) -> np.ndarray:
+        return self.codes == MISSING if self.raw is None else np.isnan(self.raw)
+
+    @property
+    def has_gaps(self) -> bool:
+        return not isinstance(self.levels, range) and bool(self.missing().any())
+
+    def values(self) -> np.ndarray:
+        if self.raw is not None:
+            return self.raw
+        levels = np.fromiter([None, *self.listed_levels()], object)
+        return levels[self.codes]
+
+    @property
+    def measured(self) -> bool:
+        """Whether the column is numeric with a fractional value, or with too many values to be categories."""
+        if not self.numeric or (self.raw is None and isinstance(self.levels, range) and len(self.levels) <= 20):
+            return False
+        values = self.numbers()
+        values = values[~np.isnan(values)]
+        if (values != np.floor(values)).any():
+            return True
+        return int(np.count_nonzero(np.bincount(self.codes)[1:])) > _MEASURED_ABOVE
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether every cell is a value of its own."""
+        return len(self.levels) >= len(self) and bool(np.bincount(self.codes).max() == 1)
+
+    def stray_text(self) -> Any:
+        """A word in a column that is otherwise numbers, unless the column is declared nominal. Else None."""
+        if self.numeric or self.declared:
+            return None
+        levels = self.listed_levels()
+        words = [level for level in levels if not is_number(level)]
+        if words and any(is_number(level) and not isinstance(level, bool) for level in levels):
+            return words[0]
+        spelt = pd.to_numeric(pd.Series(levels, dtype=object).astype(str), errors="coerce").notna().to_numpy()
+        rows = np.bincount(self.codes, minlength=len(levels) + 1)[1:]
+        strays = rows[~spelt].sum()
+        return levels[np.argmin(spelt)] if 0 < strays <= max(1, len(self) // 20) < rows[spelt].sum() else None
+
+    def like(self, other: Column) -> Column:
+        """This column, typed as `other` is."""
+        self.numeric, self.order, self.declared = other.numeric, other.order, other.declared
+        return self
+
+    def extended(self, more: Column | None, keep: np.ndarray | None) -> Column:
+        """A new column with the cells of `more` after these, and then only the rows in `keep`."""
+        parts = [self] if more is None else [self, more]
+        typed = parts[-1] if self.untyped and not self.declared else self
+        if typed.numeric and any(part.raw is not None for part in parts) and all(part.exact for part in parts):
+            cells = np.concatenate([part.numbers() for part in parts])
+            return Column(self.name, True, cells if keep is None else cells[keep]).like(typed)
+        codes = self.codes
+        if more is not None:
+            translated = [MISSING, *map(self.code, more.listed_levels())]
+            codes = np.concatenate((codes, np.array(translated, np.min_scalar_type(len(self.levels)))[more.codes]))
+        levels = self.listed_levels()
+        if keep is not None:
+            codes = codes[keep]
+            used = np.bincount(codes, minlength=len(levels) + 1)[1:] > 0
+            if not used.all():
+                codes = np.append(0, used.cumsum()).astype(codes.dtype)[codes]
+                levels = [level for level, is_used in zip(levels, used, strict=True) if is_used]
+        return Column(self.name, typed.numeric, None, codes, list(levels)).like(typed)
+
+
+def columns_of(frame: pd.DataFrame) -> list[Column]:
+    """Encode every column. A wide frame of whole numbers is read as one block, since each Series has its price."""
+    kinds = set(frame.dtypes)
+    if 0 < len(frame) < 2000 and len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "iu":
+        block = frame.to_numpy().T
+        ranges = block.min(axis=1).tolist(), block.max(axis=1).tolist()
+        return list(map(Column.of_integers, frame.columns.tolist(), block, *ranges))
+    return [Column.of(name, cells) for name, cells in frame.items()]
+
+
+def combined(columns: Sequence[Column]) -> Column:
+    """Several columns as one whose levels are tuples."""
+    if len(columns) == 1:
+        return columns[0]
+    cells = np.fromiter(zip(*(column.values().tolist() for column in columns), strict=True), object)
+    return Column.of(tuple(column.name for column in columns), cells)

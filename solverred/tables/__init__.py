@@ -1,1 +1,0 @@
-"""Decision tables: reading, typing, discretising and encoding them."""
