@@ -9,7 +9,7 @@ from typing import Any, Self
 import pandas as pd
 
 from solverred.common.clock import Clock, Progress
-from solverred.common.options import listed
+from solverred.common.options import listed, share, whole
 from solverred.criteria import choice
 from solverred.criteria.base import Criterion
 from solverred.criteria.custom import Custom
@@ -26,6 +26,7 @@ from solverred.questions.state import State
 from solverred.results.answers import Attributes, Count, Explanation, Labels, Result, Tradeoff, Update, Verdict
 from solverred.solvers.choice import Solvers
 from solverred.solvers.search import Solver
+from solverred.table.roles import Needs, as_table, rows_of
 from solverred.table.table import Table
 
 Columns = Hashable | Iterable[Hashable]
@@ -39,6 +40,7 @@ class Reducer:
                   or a neighborhood if some column is a measurement.
     ignore        Columns to leave out of the table.
     nominal       Numeric columns to treat as categories.
+    keep          Columns never to set aside as identifiers.
     missing       "value": missing is one more value. "any": a missing cell never separates two rows.
     costs         A number, zero or more, for every attribute. Default: 1 each.
     shared_costs  Pairs of a fee and the attributes that incur it, once.
@@ -62,6 +64,7 @@ class Reducer:
         *,
         ignore: Columns = (),
         nominal: Columns = (),
+        keep: Columns = (),
         missing: str = "value",
         costs: Mapping[Any, float] | None = None,
         shared_costs: Iterable[tuple[float, Iterable[Hashable]]] = (),
@@ -75,11 +78,12 @@ class Reducer:
     ) -> None:
         named = None if criterion is None else choice.as_criterion(criterion)
         settings = opening.settings(missing, seed, jobs)
-        rows = opening.rows_of(opening.as_table(table), named, decision, ignore, nominal)
+        require = require if isinstance(require, tuple) else listed(require)
+        rows = rows_of(as_table(table), named.needs if named else Needs(), decision, ignore, nominal, keep, require)
         self._note_input(table)
-        names = Names(rows.names[: rows.width])
+        names = Names(rows.names[: rows.width], rows.roles.set_aside)
         constraints = declare(names, costs, shared_costs, require, forbid, at_most_one)
-        max_loss = opening.share("max_loss", max_loss)
+        max_loss = share("max_loss", max_loss)
         used, oracle = (named, named.bind(rows, settings)) if named else choice.choose(rows, settings)
         remarks = opening.remarks_on(rows, used, named is None, decision)
         self._adopt(State(names, constraints, oracle, used.name, max_loss, settings, used, rows, (), remarks), progress)
@@ -112,7 +116,7 @@ class Reducer:
             raise InputError(f"{option} does not apply to a reducer without a table; leave it out")
         if len(set(attributes)) < len(attributes):
             raise InputError("attributes lists a name twice; give each once")
-        names, max_loss = Names(attributes), opening.share("max_loss", max_loss)
+        names, max_loss = Names(attributes), share("max_loss", max_loss)
         settings = opening.settings("value", seed, jobs)
         state = State(names, declare(names, **declared), oracle, criterion, max_loss, settings, row_labels=labels)
         return cls.__new__(cls)._adopt(state, progress)
@@ -164,6 +168,11 @@ class Reducer:
         """The criterion in use, which may have been chosen by default. None where there is no table."""
         return self._state.criterion
 
+    @property
+    def set_aside(self) -> dict[Hashable, str]:
+        """The columns that were taken for identifiers, each with the reason."""
+        return {} if self._state.rows is None else self._state.rows.roles.set_aside
+
     def describe(self) -> dict[str, Any]:
         """The fields that every result shares: `criterion`, `delta`, `rows`, `consistent_rows` and `notes`."""
         return self._now.context()
@@ -180,7 +189,7 @@ class Reducer:
         return names.everything if attributes is None else names.mask("attributes", attributes)
 
     def _size(self, max_size: int | None) -> int | None:
-        return None if max_size is None else min(opening.whole("max_size", max_size), len(self._state.names))
+        return None if max_size is None else min(whole("max_size", max_size), len(self._state.names))
 
     def _solver(self, name: str, executor: Any = None) -> Solver:
         return self._solvers.named(name, len(self._state.names), executor)
@@ -216,7 +225,7 @@ class Reducer:
         return finding.heuristic(self._now, method, given, prune, self._clock(time_limit))
 
     def _listing(self, blocks: listing.Blocks, limit: int | None, time_limit: float | None) -> Reducts:
-        state, limit = self._state, None if limit is None else opening.whole("limit", limit)
+        state, limit = self._state, None if limit is None else whole("limit", limit)
         clock = self._clock(time_limit, lambda: reducts.found)
         reducts: Reducts = Reducts(blocks, state, limit, clock)
         return reducts
@@ -244,7 +253,7 @@ class Reducer:
         self, k: int | None = None, time_limit: float | None = None, solver: str = "auto", *, executor: Any = None
     ) -> Reducts:
         """The `k` cheapest reducts, lazily, in order of cost."""
-        k = None if k is None else opening.whole("k", k)
+        k = None if k is None else whole("k", k)
         return self._listing(listing.cheapest_first(self._now, self._solver(solver, executor), False), k, time_limit)
 
     def count(

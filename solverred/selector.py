@@ -13,7 +13,6 @@ import pandas as pd
 from solverred.common.options import listed
 from solverred.criteria.base import Criterion
 from solverred.criteria.choice import as_criterion
-from solverred.criteria.dominance import Dominance
 from solverred.criteria.neighborhood import Neighborhood
 from solverred.criteria.positive_region import PositiveRegion
 from solverred.errors import InputError, check_choice, import_extra, unknown_name
@@ -31,10 +30,8 @@ from sklearn.feature_selection import SelectorMixin  # noqa: E402
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data  # noqa: E402
 
 _NESTED = "criterion__"
-_MOST_CLASSES = 20
-"""Beyond this many values, a fractional `y` is taken for a measurement."""
 _PASSED_ON = (
-    *("discretize", "bins", "nominal", "missing", "shared_costs"),
+    *("discretize", "bins", "nominal", "keep", "missing", "shared_costs"),
     *("require", "forbid", "at_most_one", "max_loss", "jobs", "seed"),
 )
 
@@ -72,6 +69,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         discretize: str | None = None,
         bins: int | None = None,
         nominal: Any = (),
+        keep: Any = (),
         missing: str = "value",
         costs: Any = None,
         shared_costs: Any = (),
@@ -91,6 +89,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         self.discretize = discretize
         self.bins = bins
         self.nominal = nominal
+        self.keep = keep
         self.missing = missing
         self.costs = costs
         self.shared_costs = shared_costs
@@ -131,14 +130,12 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         criterion = self._criterion()
         frame = self._conditions(X, reset=True)
         self._columns = frame.columns
-        if criterion is not None and not criterion.uses_decision:
+        if criterion is not None and not criterion.needs.decision:
             y = None
         elif y is None:
             raise InputError("ReductSelector requires y to be passed, but the target y is None; give each row's class")
         classes = _columns_of(y, "y", len(frame))
         self._decisions = _attach(frame, classes, "y")
-        if not isinstance(criterion, Dominance):
-            _check_classes(classes)
         self._groups = _attach(frame, _columns_of(groups, "groups", len(frame)), "groups")
         table = Table(frame, self._decisions, has_decision=bool(self._decisions))
         if self._groups:
@@ -261,7 +258,9 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         named = self.criterion == "indiscernibility" if isinstance(self.criterion, str) else False
-        tags.target_tags.required = not named and getattr(self.criterion, "uses_decision", True)
+        tags.target_tags.required = not named and (
+            not isinstance(self.criterion, Criterion) or self.criterion.needs.decision
+        )
         return tags
 
 
@@ -316,12 +315,3 @@ def _attach(frame: pd.DataFrame, parts: list[Any], role: str, names: tuple[Hasha
             frame.insert(len(frame.columns), name, part, allow_duplicates=True)
         used.append(name)
     return tuple(used)
-
-
-def _check_classes(columns: list[Any]) -> None:
-    for cells in columns:
-        if cells.dtype.kind == "f" and (cells % 1 > 0).any() and len(pd.unique(cells)) > _MOST_CLASSES:
-            raise InputError(
-                "Unknown label type: y looks continuous, so nearly every row would be its own class; "
-                "cut it into classes, or use the dominance criterion"
-            )

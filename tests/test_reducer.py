@@ -144,8 +144,8 @@ def test_an_infeasible_wish_names_its_cause_and_two_rows():
     ],
 )
 def test_only_a_measured_column_brings_distances(cells, expected):
-    frame = pd.DataFrame({"a": cells}).assign(d=lambda frame: frame.index * 0.5)
-    assert sr.Reducer(frame).minimum().criterion == expected
+    frame = pd.DataFrame({"a": cells}).assign(d=lambda frame: frame.index % 2)
+    assert sr.Reducer(frame, keep="a").minimum().criterion == expected
     assert sr.Reducer(frame.assign(b=0), "d", nominal="a").minimum().criterion == "positive-region"
     assert sr.Reducer(frame.assign(b=0), "d", ignore="a").minimum().criterion == "positive-region"
 

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from solverred import __version__
 from solverred.cli import values
 from solverred.errors import InputError, unknown_name
+from solverred.io.tables import FORMATS as TABLE_FORMATS
 
 CRITERIA = {
     "positive-region": (),
@@ -23,7 +24,6 @@ CRITERIA = {
 """Each criterion's own options."""
 METHODS = ("auto", "pair-count", "degree", "significance", "significance-matrix")
 CLAUSE_FORMATS = ("cnf", "wcnf", "shd", "pace")
-TABLE_FORMATS = ("text", "excel", "parquet", "matlab", "arff", "keel", "rses", "isf")
 
 Flag = tuple[tuple[str, ...], dict[str, Any]]
 

@@ -116,13 +116,11 @@ class Job:
             raise InputError(f"--order: {column!r} holds numbers; list those, rather than {','.join(texts)}") from None
 
     def _named_columns(self) -> dict[str, str]:
-        """The columns that options name, each with its option. They are never set aside as row labels."""
-        lists = self.given("keep", "require", "forbid", "lower_is_better", "start", "discretize_columns", "attributes")
+        """The columns that an option means to use, each with that option. They are never set aside."""
+        lists = self.given("keep", "require", "lower_is_better", "start", "discretize_columns", "attributes")
         if self.given("positions_from"):
             lists.pop("attributes", None)
-        lists["groups"], lists["costs"] = self.given("groups").values(), self.costs or ()
-        lists["at_most_one"] = [name for group in self.options.at_most_one or () for name in group]
-        lists["shared_costs"] = [name for _, group in self.options.shared_costs or () for name in group]
+        lists["groups"] = self.given("groups").values()
         lists |= {key: dict(pairs) for key, pairs in self.given("ranges", "orders").items()}
         return {name: keyword for keyword, names in lists.items() for name in names}
 
@@ -134,7 +132,7 @@ class Job:
             raise InputError(f"{needing} needs a table, and {self.options.file} is a clause file; give the table")
         named, keywords = self._named_columns(), self.given(*_ROLES, *_LAYOUT, "sheet", "format")
         if self.criterion_name == "indiscernibility":
-            keywords["decision"] = False
+            keywords = {"id": False} | keywords | {"decision": False}
         try:
             table = sr.read_table(self.options.file, keep=list(named), **keywords)
         except InputError as error:

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any, Self
 
+from solverred.common.wording import printable
 from solverred.errors import InputError
-from solverred.results.view import printable
 
 if TYPE_CHECKING:
     from solverred import Progress

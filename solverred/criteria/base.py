@@ -12,6 +12,7 @@ import numpy as np
 from solverred.common.clock import checkpoint
 from solverred.model.demands import NO_ROW, Demands
 from solverred.model.oracle import Oracle
+from solverred.table.roles import Needs
 from solverred.table.rows import Rows
 
 CASES = ("equals-inconsistent", "agrees", "contradicts", "new")
@@ -34,11 +35,11 @@ class Criterion(ABC):
     """The user's choice and its options. It holds no data, so one instance serves any number of tables."""
 
     name: ClassVar[str]
-    uses_decision: ClassVar[bool] = True
 
     @property
-    def group_columns(self) -> tuple[Hashable, ...]:
-        return ()
+    def needs(self) -> Needs:
+        """What it asks of the table's columns."""
+        return Needs()
 
     @abstractmethod
     def bind(self, rows: Rows, settings: Settings) -> Oracle:

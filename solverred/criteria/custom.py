@@ -10,6 +10,7 @@ from solverred.criteria.base import Criterion, Settings
 from solverred.errors import InputError
 from solverred.model.names import Names
 from solverred.model.oracle import Monotone
+from solverred.table.roles import Needs
 from solverred.table.rows import Rows
 
 
@@ -24,6 +25,7 @@ class Custom(Criterion):
     with_rows: bool = False
 
     name = "custom"
+    needs = Needs(classes=False)
 
     def __post_init__(self) -> None:
         if not callable(self.preserves):

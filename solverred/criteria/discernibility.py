@@ -9,6 +9,7 @@ import numpy as np
 from solverred.criteria.classical import Classical
 from solverred.oracles.partition.oracle import MIXED, SimplifiedOracle, tally
 from solverred.oracles.spatial.space import Tolerance
+from solverred.table.roles import Needs
 
 
 class _ByDecision(SimplifiedOracle):
@@ -63,7 +64,7 @@ class Indiscernibility(Classical):
     """All distinct rows stay distinct. Every column is a condition, so the reducts are the table's minimal keys."""
 
     name = "indiscernibility"
-    uses_decision = False
+    needs = Needs(decision=False)
     simplified = _ByObject
 
     def tolerances(self) -> list[Tolerance]:

@@ -25,6 +25,7 @@ from solverred.oracles.spatial.oracle import SpatialOracle
 from solverred.oracles.spatial.space import Tolerance
 from solverred.oracles.spatial.tree import Metric
 from solverred.table.columns import Column
+from solverred.table.roles import Needs
 from solverred.table.rows import Rows
 
 UNIONS = ("upward", "downward", "both")
@@ -97,13 +98,17 @@ class Dominance(Criterion):
             if len(set(order)) < len(order):
                 raise InputError(f"orders: {name!r} lists a value twice; give each once, worst first")
 
+    @property
+    def needs(self) -> Needs:
+        return Needs(classes=False, named=(*self.lower_is_better, *(self.orders or ())))
+
     def bind(self, rows: Rows, settings: Settings) -> DominanceOracle:
         assert rows.decision is not None
         if len(rows.columns) > rows.width + 1:
             raise InputError("dominance needs one decision column, since several have no single order; choose one")
         check_columns("lower_is_better", self.lower_is_better, rows.names)
         check_columns("orders", self.orders or {}, rows.names)
-        *axes, decision = (self._axis(column, rows.preferences.get(column.name)) for column in rows.columns)
+        *axes, decision = (self._axis(column, rows.roles.preferences.get(column.name)) for column in rows.columns)
         if isinstance(decision, Categories):
             name, values = rows.decision.name, rows.decision.listed_levels()
             raise InputError(

@@ -25,6 +25,7 @@ from solverred.oracles.spatial.oracle import SpatialOracle
 from solverred.oracles.spatial.space import Tolerance
 from solverred.oracles.spatial.tree import Metric
 from solverred.table.columns import Column
+from solverred.table.roles import Needs
 from solverred.table.rows import Rows
 
 METRICS = {"euclidean": 2, "manhattan": 1, "chebyshev": 0}
@@ -36,7 +37,7 @@ class _FamilyOracle(SpatialOracle):
     blocks: int | None
 
     def extra_cells(self, values: list[Any]) -> list[Any]:
-        return [self.size % self.blocks if self.blocks else values[-1]]
+        return [self.size % self.blocks if self.blocks else self.coordinates.rows.group_of(values)]
 
     def remove(self, row: int) -> Change | None:
         return None if self.blocks else super().remove(row)  # every later row moves to another block
@@ -78,8 +79,8 @@ class Neighborhood(Criterion):
             raise InputError("groups and blocks both say how to form subtables; give one of them")
 
     @property
-    def group_columns(self) -> tuple[Hashable, ...]:
-        return () if self.groups is None else (self.groups,)
+    def needs(self) -> Needs:
+        return Needs(groups=() if self.groups is None else (self.groups,), named=tuple(self.ranges or ()))
 
     def bind(self, rows: Rows, settings: Settings) -> SpatialOracle:
         axes = distance_axes(rows, self.delta, self.scale, self.ranges, settings.missing)

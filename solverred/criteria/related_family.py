@@ -20,6 +20,7 @@ from solverred.model import bits
 from solverred.model.demands import Demands
 from solverred.oracles.covering import CoveringOracle
 from solverred.oracles.spatial.coordinates import Coordinates, check_distances, class_axis, distance_axes, reach_of
+from solverred.table.roles import Needs
 from solverred.table.rows import Rows
 
 
@@ -207,6 +208,10 @@ class RelatedFamily(Criterion):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "ranges", check_distances(self.delta, self.ranges))
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(named=tuple(self.ranges or ()))
 
     def bind(self, rows: Rows, settings: Settings) -> CoveringOracle:
         axes = distance_axes(rows, self.delta, self.scale, self.ranges, settings.missing)

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from solverred.common.options import listed
+from solverred.common.options import listed, whole
 from solverred.criteria.choice import as_criterion
 from solverred.errors import InputError, import_extra, unknown_name
 from solverred.evaluation.reduction import open_reducer
-from solverred.questions import opening
 from solverred.reducer import Reducer
 from solverred.table.columns import Column
+from solverred.table.roles import Needs, as_table, rows_of
 from solverred.table.table import Table
 
 CLASSIFIERS = ("k-NN", "SVM", "tree")
@@ -50,18 +50,21 @@ class Folds:
         known = list(inspect.signature(Reducer).parameters)[1:]
         for name in options.keys() - known:
             raise unknown_name("options", name, known, "option")
-        self.count, self.seed = opening.whole("folds", count, 2), opening.whole("seed", options.get("seed", 0)) % 2**32
+        self.count, self.seed = whole("folds", count, 2), whole("seed", options.get("seed", 0)) % 2**32
         self.options = {**options, "discretize": discretize, "bins": bins}
-        table, decision = opening.as_table(table), self.options.pop("decision", None)
-        criterion = None if options.get("criterion") is None else as_criterion(options["criterion"])
-        supervised = criterion is None or criterion.uses_decision
-        ignored = listed(options.get("ignore"))
-        rows = opening.rows_of(table, criterion if supervised else None, decision, ignored, options.get("nominal"))
+        table, decision = as_table(table), self.options.pop("decision", None)
+        needs = Needs() if options.get("criterion") is None else as_criterion(options["criterion"]).needs
+        reading = {name: options.get(name) for name in ("ignore", "nominal", "keep", "require")}
+        if not needs.decision:
+            reading["keep"] = [*table.frame.columns, *table.identifiers]
+        rows = rows_of(table, replace(needs, decision=True), decision, **reading)
         assert rows.decision is not None
-        decisions = tuple(rows.decision_names)
-        if not supervised:
-            self.options["ignore"] = [*ignored, *decisions]
-        self.table = replace(table, decision=decisions, continuous_decision=False)
+        decisions = rows.roles.decisions
+        if not needs.decision:
+            self.options["ignore"] = [*listed(options.get("ignore")), *decisions]
+        # What the columns mean is settled on the whole table, so that all folds have the same attributes.
+        table = table.restored(rows.roles.names).without(rows.roles.identifiers)
+        self.table = replace(table, decision=decisions, kept=frozenset(rows.names), has_classes=True)
         self.columns: dict[Hashable, Column] = {column.name: column for column in rows.conditions}
         self.classes = np.asarray(rows.decision.codes, np.int64)
         self.ordered_classes = rows.decision.numeric or rows.decision.order is not None

@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from solverred.common.clock import Clock
-from solverred.common.options import listed
+from solverred.common.options import listed, whole
 from solverred.criteria.base import Criterion
 from solverred.criteria.dominance import Dominance
 from solverred.criteria.neighborhood import Neighborhood
@@ -25,7 +25,6 @@ from solverred.evaluation.folds import CLASSIFIERS, Accuracy, Folds, mean_accura
 from solverred.evaluation.records import JsonRecord, percent
 from solverred.evaluation.reduction import Budget, find, open_reducer
 from solverred.io.tables.reading import read_table
-from solverred.questions import opening
 from solverred.results.answers import Result
 from solverred.results.view import Grid, View
 from solverred.table.table import Table
@@ -187,7 +186,7 @@ def experiments(
     options: dict[str, Any] = {"jobs": jobs, "seed": seed}
     # A table of one row meets any bad option now, which would otherwise be taken for a fault of each file.
     open_reducer(Table(pd.DataFrame([[0, 0]])), discretize, bins, **options)
-    opening.whole("folds", folds, 2)
+    whole("folds", folds, 2)
     chosen = [study for study in plan.values() if study.name in wanted or not wanted]
     trials: list[Trial] = []
     skipped: dict[str, str] = {}

@@ -20,6 +20,7 @@ from solverred.kernels.jit import compilation
 from solverred.reducer import Reducer
 from solverred.results.answers import Result
 from solverred.table import discretization
+from solverred.table.identifiers import why_numbers_identify
 from solverred.table.table import Table
 
 METHODS = ("minimum", "heuristic", "auto", *papers.METHODS)
@@ -42,8 +43,16 @@ def open_reducer(
         return Reducer(table, **options)
     criterion = options.get("criterion")
     spared = {*uncut, *listed(options.get("nominal")), *listed(options.get("ignore"))}
-    spared.update(() if criterion is None else as_criterion(criterion).group_columns)
-    columns = [name for name in table.uncut_conditions if name not in spared]
+    spared.update(() if criterion is None else as_criterion(criterion).needs.groups)
+    table = replace(table, has_classes=table.has_classes or spared.issuperset(table.decision_columns))
+    kept = table.kept.union(listed(options.get("keep")), listed(options.get("require")))
+    columns = [
+        name
+        for name in table.uncut_conditions
+        # Once cut, an identifier would no longer be recognised.
+        if name not in spared
+        and (name in kept or not why_numbers_identify(name, table.frame[name].dropna().to_numpy()))
+    ]
     method = "equal-frequency" if discretize is None else discretize
     check_choice("discretize", method, discretization.METHODS)
     return Reducer(discretization.discretize(table, method, bins, columns), **options)

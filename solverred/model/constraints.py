@@ -14,7 +14,7 @@ from solverred.common.options import listed
 from solverred.errors import InputError, some
 from solverred.model import bits
 from solverred.model.names import Names
-from solverred.table.columns import as_float
+from solverred.table.cells import as_float
 
 _LARGEST_TOTAL = 1 << 53
 """CP-SAT reports bounds as floats, which are exact up to here."""
@@ -99,12 +99,12 @@ def declare(
     constraints = replace(
         Constraints.none(len(names)),
         required=names.mask("require", require),
-        forbidden=names.mask("forbid", forbid),
-        exclusive=tuple(names.mask("at_most_one", group) for group in groups),
+        forbidden=names.mask("forbid", forbid, lenient=True),
+        exclusive=tuple(names.mask("at_most_one", group, lenient=True) for group in groups),
     )
     if costs is None and not shared:
         return constraints
-    fee_groups = [names.mask("shared_costs", group) for _, group in shared]
+    fee_groups = [names.mask("shared_costs", group, lenient=True) for _, group in shared]
     fees = [
         _amount(f"shared_costs: the fee for {some(names.of(group))}", fee)
         for (fee, _), group in zip(shared, fee_groups, strict=True)
@@ -124,7 +124,7 @@ def _own_costs(names: Names, costs: Mapping[Any, Any] | None) -> list[Fraction]:
     if not hasattr(costs, "items"):
         raise InputError(f"costs must map each attribute to a number; got a {type(costs).__name__}")
     given = dict(costs.items())
-    if absent := names.of(names.everything & ~names.mask("costs", list(given))):
+    if absent := names.of(names.everything & ~names.mask("costs", list(given), lenient=True)):
         raise InputError(f"costs: no cost for {some(absent)}; give one for every attribute, or ignore the column")
     return [_amount(f"costs: the cost of {name!r}", given[name]) for name in names]
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any
 
-from solverred.common.options import listed
-from solverred.errors import InputError, unknown_name
+from solverred.common.options import existing
+from solverred.errors import InputError
 from solverred.model import bits
 
 
 class Names:
-    def __init__(self, names: Sequence[Hashable], noun: str = "attribute") -> None:
+    def __init__(self, names: Sequence[Hashable], set_aside: Collection[Hashable] = ()) -> None:
         self._names = tuple(names)
         self._numbers = {name: number for number, name in enumerate(self._names)}
-        self._noun = noun
+        self._set_aside = set_aside
         self.everything = (1 << len(names)) - 1
 
     def __len__(self) -> int:
@@ -26,19 +26,13 @@ class Names:
     def __getitem__(self, number: int) -> Hashable:
         return self._names[number]
 
-    def numbers(self, option: str, given: Any) -> list[int]:
-        # A tuple is one name where the columns have several levels.
-        is_one = isinstance(given, tuple) and all(isinstance(part, Hashable) for part in given)
-        names = [given] if is_one and given in self._numbers else listed(given)
-        for name in names:
-            if not isinstance(name, Hashable):
-                raise InputError(f"{option} takes {self._noun} names; got {name!r}")
-            if name not in self._numbers:
-                raise unknown_name(option, name, self._names, self._noun)
-        return [self._numbers[name] for name in names]
-
-    def mask(self, option: str, given: Any) -> int:
-        return bits.mask_of(self.numbers(option, given))
+    def mask(self, option: str, given: Any, lenient: bool = False) -> int:
+        """The set of the given names. If `lenient`, those of columns that were set aside are passed over."""
+        known = {**self._numbers, **dict.fromkeys(self._set_aside)} if self._set_aside else self._numbers
+        names = existing(option, given, known, "attribute")
+        for name in () if lenient else filter(self._set_aside.__contains__, names):
+            raise InputError(f"{option}: {name!r} was set aside as an identifier; to use it, name it in keep= (--keep)")
+        return bits.mask_of(self._numbers[name] for name in names if name in self._numbers)
 
     def of(self, mask: int) -> tuple[Hashable, ...]:
         return tuple([self._names[number] for number in bits.members(mask)])

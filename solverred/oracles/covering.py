@@ -14,7 +14,7 @@ from solverred.errors import InputError, some
 from solverred.model import bits
 from solverred.model.demands import NO_ROW, Clauses, Demands
 from solverred.model.oracle import Longest, no_limit
-from solverred.table.columns import is_missing
+from solverred.table.cells import is_missing
 
 _SIZED = (frozenset, set, list, tuple)
 

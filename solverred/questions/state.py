@@ -77,7 +77,7 @@ class State:
         return self.exact
 
     def labels(self, rows: Iterable[int]) -> tuple[Hashable, ...]:
-        return tuple(self.row_labels[row] for row in rows) if self.rows is None else self.rows.labels(rows)
+        return tuple(self.row_labels[row] for row in rows) if self.rows is None else self.rows.labels.of(rows)
 
     def present(self, per_row: np.ndarray) -> np.ndarray:
         """An array over row numbers, without the cells of removed rows."""

@@ -60,36 +60,46 @@ def addition(state: State, more: Any) -> Request:
         own = None
         if isinstance(more, pd.Series):
             own, names = None if more.name is None else [more.name], more.index.tolist()
-            more = dict(zip(names, more.tolist(), strict=True))
+            more = dict(zip(names, _cells_of(more), strict=True))
             if len(more) < len(names):
                 rows.check_names(names)
-        labels = rows.new_labels(
+        labels = rows.labels.new_labels(
             [label.item() if isinstance(label, np.generic) else label for label in own] if own else None, 1
         )
-        return Request(labels, [rows.checked_row(more, labels[0])])
+        return Request(labels, [rows.typed_row(more, labels[0])])
     if isinstance(more, Table):
         if more.cuts:
             raise InputError("add takes raw values and applies the reducer's own cuts; do not discretise the new rows")
-        more = more.frame
+        more = more.restored(rows.roles.names).frame
     elif isinstance(more, list | tuple) and all(isinstance(row, Mapping) for row in more):
-        labels = rows.new_labels(None, len(more))
-        return Request(labels, [rows.checked_row(row, label) for row, label in zip(more, labels, strict=True)])
+        labels = rows.labels.new_labels(None, len(more))
+        return Request(labels, [rows.typed_row(row, label) for row, label in zip(more, labels, strict=True)])
     if not isinstance(more, pd.DataFrame):
         raise InputError(
             f"add takes a mapping, a Series, a list of mappings or a DataFrame; got a {type(more).__name__}"
         )
     unlabelled = more.index.dtype.kind in "iu" and np.array_equal(more.index, np.arange(len(more)))
     if len(more) > _in_turn(rows):
-        index = rows.new_index(None if unlabelled else more.index, len(more))
-        return Request(index.tolist(), batch=rows.checked_batch(more, index), index=index)
-    labels = rows.new_labels(None if unlabelled else more.index.tolist(), len(more))
+        index = rows.labels.new_index(None if unlabelled else more.index, len(more))
+        return Request(index.tolist(), batch=rows.typed_batch(more, index), index=index)
+    labels = rows.labels.new_labels(None if unlabelled else more.index.tolist(), len(more))
     rows.check_names(names := more.columns.tolist())
-    records = [dict(zip(names, cells, strict=True)) for cells in more.to_numpy(object).tolist()]
-    return Request(labels, [rows.checked_row(row, label) for row, label in zip(records, labels, strict=True)])
+    is_short = any(dtype.kind == "f" and dtype != np.float64 for dtype in more.dtypes)
+    cells = zip(*(_cells_of(column) for _, column in more.items()), strict=True) if is_short else more.to_numpy(object)
+    records = [dict(zip(names, row, strict=True)) for row in cells]
+    return Request(labels, [rows.typed_row(row, label) for row, label in zip(records, labels, strict=True)])
+
+
+def _cells_of(series: pd.Series) -> list[Any]:
+    """`tolist` would widen a float32 without a trace, and so hide the decimal that it stands for."""
+    return list(series.array) if series.dtype.kind == "f" and series.dtype != np.float64 else series.tolist()
 
 
 def removal(state: State, labels: Any) -> Request:
-    return Request(removed=_table_of(state).find(labels))
+    rows = _table_of(state)
+    if len(found := rows.labels.find(labels)) == rows.count:
+        raise InputError("that would remove every row; keep at least one")
+    return Request(removed=found)
 
 
 @dataclass
@@ -113,7 +123,7 @@ def apply(old: State, request: Request) -> tuple[State, Update]:
     """Changes the rows and the oracle that `old` shares with the result. If this fails, call `undo`."""
     state, effect, known = copy.copy(old), _Effect(), old.model.known
     state.search = Search(copy.copy(old.model), state.constraints, bound=old.search.bound)
-    removed = _table_of(old).labels(request.removed) if request.removed else ()
+    removed = _table_of(old).labels.of(request.removed) if request.removed else ()
     if not _step_by_step(state, old.search.best, request, effect):
         _rebuild(state, request, effect)
     # Clauses from a tolerance or a user's function have no rows behind them to check.

@@ -116,7 +116,7 @@ def gather(reducer: Reducer, time_limit: float | None) -> Findings:
     count = schedule.search(reducer.count, 0.9)
     return Findings(
         attributes=reducer.attributes,
-        decisions=() if rows is None else tuple(rows.decision_names),
+        decisions=() if rows is None else tuple(rows.roles.decisions),
         measure="size" if constraints == constraints.by_size() else "cost",
         minimum=minimum,
         core=core,
@@ -149,8 +149,8 @@ def _inconsistent(reducer: Reducer, reduct: Attributes) -> Inconsistent:
     columns = [*rows.columns[width:], *conditions]
     sample = pd.DataFrame(
         {at: column.values()[where] for at, column in enumerate(columns)},
-        pd.Index(rows.labels(where.tolist()), tupleize_cols=False),
+        pd.Index(rows.labels.of(where.tolist()), tupleize_cols=False),
         dtype=object,
     ).set_axis(pd.Index([column.name for column in columns], tupleize_cols=False), axis=1)
-    binned = any(column.name in rows.cuts for column in columns)
+    binned = any(column.name in rows.roles.cuts for column in columns)
     return Inconsistent(int(outside.sum()), sample, width - len(conditions), binned)

@@ -19,7 +19,7 @@ from solverred.reporting.findings import Absent, Findings, Inconsistent, gather
 from solverred.reporting.markup import Markup, bar, chips, folded, joined, number, remark, tag, warning
 from solverred.results import display
 from solverred.results.answers import Attributes, Count, Explanation, Reason, Result, Tradeoff
-from solverred.table.columns import is_missing
+from solverred.table.cells import is_missing
 
 _OPEN_ROWS, _SUBTABLES, _MATRIX_COLUMNS = 25, 60, 64
 _HEAD = Markup(

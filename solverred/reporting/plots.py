@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from solverred.common.wording import printable
 from solverred.errors import InputError, check_choice, import_extra
 from solverred.evaluation.folds import CLASSIFIERS
 from solverred.evaluation.sweeping import Sweep
@@ -49,7 +50,7 @@ def _name_ticks(axis: Any, names: Iterable[Hashable], **style: Any) -> None:
     """Label positions 0, 1, 2… with users' names: never as mathematics, and in a font that has their characters."""
     from matplotlib import font_manager, rcParams
 
-    texts = [text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…" for text in map(str, names)]
+    texts = [text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…" for text in map(printable, map(str, names))]
     installed = {font.name for font in font_manager.fontManager.ttflist}
     family = [*rcParams["font.family"], *(font for font in _CJK_FONTS if font in installed)]
     step = -(-len(texts) // _LABELS) or 1

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from solverred.common.wording import printable
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -63,11 +65,6 @@ def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None else f"{value:,}" if isinstance(value, int | float) else str(value)
-
-
-def printable(text: str) -> str:
-    """A name cannot move the cursor or start a line of its own."""
-    return "".join(repr(char)[1:-1] if unicodedata.category(char) in ("Cc", "Zl", "Zp") else char for char in text)
 
 
 def _width(text: str) -> int:

@@ -17,6 +17,7 @@ import pandas as pd
 
 from solverred.common.options import listed
 from solverred.errors import InputError, check_choice, unknown_name
+from solverred.table.cells import as_float64, in_native_order
 from solverred.table.table import Table
 
 METHODS = ("equal-frequency", "equal-width", "mdl")
@@ -45,7 +46,7 @@ def discretize(
     if not isinstance(bins, int | np.integer) or not 2 <= bins <= MAX_BINS:
         raise InputError(f"bins (--bins) must be a whole number from 2 to {MAX_BINS:,}; got {bins!r}")
     table = _with_decision(table, decision)
-    frame, outcome = table.frame, table.decision_columns
+    frame = table.frame
     chosen = table.uncut_conditions if columns is None else _existing("columns", columns, frame)
     for name in chosen:
         if frame[name].dtype.kind not in "iuf" or name in table.cuts:
@@ -65,7 +66,6 @@ def discretize(
         table,
         frame=apply_cuts(frame, cuts),
         cuts={**table.cuts, **cuts},
-        continuous_decision=table.continuous_decision and outcome[0] not in cuts,
     )
 
 
@@ -93,7 +93,7 @@ def _with_decision(table: Table | pd.DataFrame, decision: object) -> Table:
     if decision is None:
         return table
     names = () if decision is False else tuple(_existing("decision", decision, table.frame))
-    return replace(table, decision=names, has_decision=decision is not False, continuous_decision=False)
+    return replace(table, decision=names, has_decision=decision is not False)
 
 
 def _existing(option: str, names: object, frame: pd.DataFrame) -> list[Hashable]:
@@ -108,7 +108,10 @@ def _existing(option: str, names: object, frame: pd.DataFrame) -> list[Hashable]
 
 def _floats(values: pd.Series) -> np.ndarray:
     try:
-        return pd.to_numeric(values).to_numpy(dtype=np.float64, na_value=np.nan)
+        numbers = pd.to_numeric(values)
+        if numbers.dtype.kind == "f":
+            return as_float64(in_native_order(np.asarray(numbers)))
+        return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"column {values.name!r} has cuts, so it must hold numbers ({error})") from None
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 import numpy as np
 
+MISSING = frozenset({"", "?", "<null>"})
 MISSING_AMONG_NUMBERS = frozenset({"na", "n/a", "nan", "-nan", "null", "#n/a", "<na>"})
 EXACT_IN_FLOAT = 2**53
 
@@ -26,11 +27,23 @@ _TO_PLAIN = {
     ".": str.maketrans("\u2212", "-", ",\u00a0\u202f"),
     ",": str.maketrans("\u2212,", "-.", ".\u00a0\u202f"),
 }
+WHOLE = re.compile(r"[+-]?\d+(?:\.0*)?")
 _LEADING_ZERO = re.compile(r"^0\d", re.MULTILINE)
 
 
 def is_number(text: str) -> bool:
     return _ANY_NUMBER.fullmatch(text) is not None
+
+
+def numbers_and_words(texts: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The texts that spell numbers, and the others. The likes of NA are neither."""
+    numbers, words = [], []
+    for text in texts:
+        if text.isdecimal() or is_number(text):
+            numbers.append(text)
+        elif text not in MISSING and text.lower() not in MISSING_AMONG_NUMBERS:
+            words.append(text)
+    return numbers, words
 
 
 def decimal_marks(numbers: Sequence[str]) -> list[str]:
@@ -59,6 +72,17 @@ def parse(numbers: Sequence[str], decimal: str) -> np.ndarray:
     if all(-(2**63) <= value < 2**63 and value == value.to_integral_value() for value in exact):
         return np.array([int(value) for value in exact], np.int64)
     return np.array([_shortest(value) for value in exact], dtype=object)
+
+
+def read_all(texts: Sequence[str]) -> list[int | float | None] | None:
+    """Each text's number, with None where it is missing. None if one is a word, or the decimal mark is unsure."""
+    numbers, words = numbers_and_words(texts)
+    marks = decimal_marks(numbers)
+    if words or not marks or (len(marks) > 1 and "," in "".join(numbers)):
+        return None
+    parsed = parse(numbers, marks[0])
+    values = dict(zip(numbers, parsed.tolist(), strict=True))
+    return None if parsed.dtype == object else [values.get(text) for text in texts]
 
 
 def _shortest(value: Decimal) -> str:

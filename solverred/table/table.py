@@ -2,31 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from solverred.common.wording import counted
-from solverred.errors import InputError
-from solverred.io.tables.grid import Column
-
-
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """How a file was read: enough to write its cells back as they were typed, and to read more rows the same way."""
-
-    columns: Mapping[str, Column]
-    """Every column of the file, in its order."""
-    dtypes: Mapping[str, object]
-    """The type of each column that was kept, before any discretisation."""
-    label: str | None
-    rows: pd.Index
-    encoding: str | None
-    case: str | None
-    decimal: str | None
-    missing_values: frozenset[str]
+from solverred.table import decisions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,14 +31,21 @@ class Table:
     """Per discretised column, its cut points. The column holds bin numbers: how many cuts lie below the value."""
     has_decision: bool = True
     """False if every column is a condition."""
-    set_aside: Mapping[str, str] = field(default_factory=dict)
+    set_aside: Mapping[Any, str] = field(default_factory=dict)
     """The columns of the file that are not in `frame`, each with the reason."""
     notes: tuple[str, ...] = ()
     """The format, and whatever else was found out about the file."""
     path: Path | None = None
-    continuous_decision: bool = False
-    """True if nobody named the decision, and the last column looks like a measurement. See `check_decision`."""
-    origin: Origin | None = None
+    identifiers: Mapping[Hashable, pd.Series] = field(default_factory=dict)
+    """The cells of the columns that were set aside as identifiers, so that a reducer can bring them back."""
+    kept: frozenset[Hashable] = frozenset()
+    """The columns that the reader was told never to set aside. A reducer keeps them too."""
+    file_order: tuple[Hashable, ...] = ()
+    """The names of the file's columns, in its order."""
+    has_classes: bool = False
+    """True if the decision is known to hold classes, as in a part of a table that was judged whole."""
+    origin: Any = None
+    """How the file was read, for writing its cells back as they were typed and for reading more rows alike."""
 
     @property
     def decision_columns(self) -> tuple[Hashable, ...]:
@@ -88,18 +80,51 @@ class Table:
             parts.append(", ".join(self.notes))
         return (f"{self.path.name}: " if self.path else "") + "; ".join(parts)
 
+    @property
+    def continuous_decision(self) -> bool:
+        """Whether the decision is plainly a quantity. See `check_decision`."""
+        return bool(self._quantities())
+
+    def _quantities(self) -> dict[Hashable, int]:
+        """The decisions that are quantities, each with its number of values."""
+        if self.has_classes:
+            return {}
+        numeric = [name for name in self.decision_columns if self.frame[name].dtype.kind in "iuf"]
+        values = {
+            name: np.unique(self.frame[name].dropna().to_numpy(float)) for name in numeric if name not in self.cuts
+        }
+        return {name: len(each) for name, each in values.items() if decisions.is_quantity(each, len(self.frame))}
+
     def check_decision(self) -> None:
-        """Refuse a decision that looks continuous. Call it before using the default decision as classes.
+        """Refuse a decision that is plainly a quantity. Call it before using the decision as classes.
 
         Reading such a file is no error, since the decision may yet be discretised, or another one chosen.
         """
-        if self.continuous_decision:
-            (name,) = self.decision_columns
-            raise InputError(
-                f"the last column, {name!r}, looks continuous ({self.frame[name].nunique():,} values in "
-                f"{len(self.frame):,} rows), so nearly every row would be its own class; name the decision with "
-                "decision= (--decision COL), even if it is this one, or discretise it"
-            )
+        for name, count in self._quantities().items():
+            raise decisions.quantity_error(name, count, len(self.frame))
+
+    def without(self, identifiers: Mapping[Hashable, str]) -> Table:
+        """The table with these columns set aside, each for its reason."""
+        return replace(
+            self,
+            frame=self.frame.drop(columns=list(identifiers)),
+            set_aside={**self.set_aside, **identifiers},
+            identifiers={**self.identifiers, **{name: self.frame[name] for name in identifiers}},
+        )
+
+    def restored(self, names: Collection[Hashable]) -> Table:
+        """The table with those of these columns that were set aside as identifiers back in their places."""
+        back = {name: cells for name, cells in self.identifiers.items() if name in names}
+        if not back:
+            return self
+        frame = pd.concat([self.frame, *(cells.reindex(self.frame.index) for cells in back.values())], axis=1)
+        places = {name: place for place, name in enumerate(self.file_order)}
+        return replace(
+            self,
+            frame=frame[sorted(frame.columns, key=lambda name: places.get(name, len(places)))],
+            set_aside={name: reason for name, reason in self.set_aside.items() if name not in back},
+            identifiers={name: cells for name, cells in self.identifiers.items() if name not in back},
+        )
 
     def __repr__(self) -> str:
         return f"<Table {self.summary}>"

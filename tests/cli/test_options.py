@@ -111,7 +111,7 @@ def test_costs_are_exact(ask, save, text):
         ("a,1\nb,NaN\nc,1\nd,1\n", "the cost of 'b'"),
         ("a,1\nb,\nc,1\nd,1\n", "the cost of 'b'"),
         ("a,dear\nb,1\nc,1\nd,1\n", "no cost for 'a'"),
-        ("a,1\nb,1\nc,1\nd,1\ne,1\n", "--costs: there is no column 'e'"),
+        ("a,1\nb,1\nc,1\nd,1\ne,1\n", "costs: there is no attribute 'e'"),
         ("a,1\na,2\n", "'a' twice"),
         ('name,cost\na,"1,000"\nb,1\n', "ambiguous"),
         ("a,b,c,d\n1,1,1,1\n", "two columns"),
@@ -136,10 +136,8 @@ def test_names_with_commas_spaces_quotes_and_equals_signs(run, ask, save):
     ]
 
 
-@pytest.mark.parametrize(
-    "flags", ["--require id", "--forbid id", "--at-most-one id,a", "--shared-cost 1=id", "--no-id"]
-)
-def test_a_column_that_an_option_names_is_not_set_aside(ask, save, flags):
+@pytest.mark.parametrize("flags", ["--require id", "--keep id", "--nominal id", "--no-id"])
+def test_a_column_that_an_option_means_to_use_is_not_set_aside(ask, save, flags):
     table = save("t.csv", "id,a,d\n1,0,x\n2,1,y\n")
     assert list(ask("count", table)["by_attribute"]) == ["a"]
     assert list(ask("count", table, *flags.split())["by_attribute"]) == ["id", "a"]

@@ -90,7 +90,8 @@ def test_levels_that_differ_only_beyond_one_byte(kind):
     levels = np.arange(300)
     columns = {"a": levels, "b": levels % 256, "c": levels // 256, "e": [f"v{level}" for level in levels]}
     frame = pd.DataFrame({**columns, "d": levels // 256})
-    ask_everything(Scenario(kind, frame, {} if kind in (*CLASSICAL, "dominance") else {"delta": 0}))
+    settings = {} if kind in (*CLASSICAL, "dominance") else {"delta": 0}
+    ask_everything(Scenario(kind, frame, settings, {"keep": ["a", "e"]}))
 
 
 @pytest.mark.parametrize("missing", ["value", "any"])
@@ -104,7 +105,7 @@ def test_hundreds_of_decision_sets(missing):
 def test_hundreds_of_classes(kind):
     levels = np.arange(300)
     frame = pd.DataFrame({"a": levels // 2, "b": levels % 64, "c": levels // 64, "e": levels % 256, "d": levels})
-    ask_everything(Scenario(kind, frame))
+    ask_everything(Scenario(kind, frame, options={} if kind == "dominance" else {"nominal": "d"}))
 
 
 @pytest.mark.parametrize("width", [64, 65, 128, 129])

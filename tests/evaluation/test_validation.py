@@ -119,7 +119,7 @@ def test_the_result_converts_and_escapes():
     [
         (WINE, {"folds": 1}, "folds must be a whole number, 2 or more"),
         (WINE, {"folds": 100}, "use fewer folds"),
-        (WINE, {"decision": "a1"}, "holds classes"),
+        (WINE, {"decision": "a1"}, "looks continuous"),
         (WINE.iloc[:20], {}, "nothing to predict"),
         (WINE, {"method": "best"}, "method must be one of"),
         (WINE, {"time_limit": -1}, "time_limit must be"),

@@ -328,7 +328,9 @@ def test_a_reducer_without_a_table_takes_no_rows():
 
 
 def test_a_column_is_not_called_a_label_once_a_value_repeats():
-    reducer = sr.Reducer(pd.DataFrame({"name": [f"n{row}" for row in range(30)], "b": 0, "d": [0, 1] * 15}))
+    reducer = sr.Reducer(
+        pd.DataFrame({"name": [f"n{row}" for row in range(30)], "b": 0, "d": [0, 1] * 15}), keep="name"
+    )
     assert "differs in every row" in reducer.minimum().notes[0]
     reducer.add({"name": "n0", "b": 0, "d": 0})
     assert reducer.minimum().notes == ()

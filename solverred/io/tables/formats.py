@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 
 from solverred.errors import InputError, check_choice
+from solverred.io.tables import FORMATS
 from solverred.io.tables.arff import read_arff
 from solverred.io.tables.delimited import read_delimited
 from solverred.io.tables.excel import read_excel
@@ -19,7 +20,6 @@ from solverred.io.tables.sources import WINDOWS_ENCODINGS, Text, as_text, binary
 
 _BINARY_READERS = {"parquet": read_parquet, "matlab": read_matlab}
 _DECLARED_READERS = {"arff": read_arff, "keel": read_arff, "rses": read_rses, "isf": read_isf}
-FORMATS = ("text", "excel", *_BINARY_READERS, *_DECLARED_READERS)
 _OPENINGS = {
     "arff": re.compile(r"@(relation|attribute)\s", re.IGNORECASE),
     "isf": re.compile(r"\*\*ATTRIBUTES", re.IGNORECASE),

@@ -21,7 +21,6 @@ from solverred.table.numerals import EXACT_IN_FLOAT
 
 Kind = Literal["numeric", "nominal"]
 
-MISSING = frozenset({"", "?", "<null>"})
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b"))
 _BATCH_CELLS = 200_000
 

@@ -1,65 +1,62 @@
-"""Columns that name rows instead of describing them. Left in, such a column is a reduct of size one."""
+"""The columns of a file that name its rows, and the labels that they give."""
 
 from __future__ import annotations
 
 import re
 import string
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from solverred.io.tables.grid import MISSING, Cells, Column, Numbers, clean
-from solverred.table.numerals import are_codes, is_number
+from solverred.io.tables.grid import Column, Numbers, clean
+from solverred.table import identifiers
+from solverred.table.numerals import MISSING, WHOLE, are_codes, is_number
 
-_ID_HEADING = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|id[ _].*|unnamed: \d+|编号|序号|編號)|.*[a-z](ID|Id)")
-_LABEL_HEADING = re.compile(
-    r"(.*[ _.-])?(no\.?|nr\.?|name|code number)|[#№u]|lp\.?|number|idx|index|key|rows?|row[ _.]?(names?|id|number)|"
-    r"obj(ect)?s?|case|sample|instance|record|example|patient|subject|universe|obiekt|对象|样本|姓名|名称|番号",
-    re.IGNORECASE,
-)
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})(?:\.0+)?")
-_WHOLE = re.compile(r"[+-]?\d+(?:\.0*)?")
 _FEW_ROWS = 5
-_MANY_ROWS = 20
+"""Fewer rows than this may run 1, 2, 3 or be distinct by chance."""
 
 
 def why_label(column: Column, first: bool, headed: bool) -> str | None:
     """Why a column looks like row labels, or None if it does not."""
-    rows = len(column.content)
-    least = 0.9 * rows if rows >= _MANY_ROWS else rows
-    named_id = _ID_HEADING.fullmatch(column.name) is not None
-    if isinstance(column.content, Cells):
-        if len(column.content.texts) < least:
-            return None
-    elif not (first or named_id) or column.content.has_fractions():
+    unheaded = first and headed and column.unnamed
+    if len(column.content) < identifiers.LEAST_ROWS:
+        return _why_label_of_few(column, first, unheaded)
+    heading = "Unnamed: 0" if unheaded else column.name  # as pandas names it
+    if column.ordered:
         return None
-    integers = _stored_integers(column)
-    if integers is not None:
-        distinct, is_text = rows if pd.Index(integers).is_unique else len(pd.unique(integers)), False
-    else:
-        cells = column.cells()
-        texts = [clean(text) for text in cells.texts]
-        present = set(texts) - MISSING
-        numbers = [text for text in present if text.isdecimal() or is_number(text)]
-        if len(numbers) == len(present) and not all(map(_WHOLE.fullmatch, numbers)):
-            return None
-        distinct = len(present)
-        is_text = column.kind == "nominal" or 2 * len(numbers) < distinct or are_codes(numbers) or _are_long(numbers)
-    if distinct < least:
+    if isinstance(column.content, Numbers):
+        values = column.content.values
+        return identifiers.why_numbers_identify(heading, np.asarray(values[pd.notna(values)]))
+    cells = column.content
+    return identifiers.why_texts_identify(heading, [clean(text) for text in cells.texts], cells.codes)
+
+
+def _why_label_of_few(column: Column, first: bool, unheaded: bool) -> str | None:
+    """A short table's cells say too little, so its labels are known by their place and heading, as in textbooks."""
+    named_id = identifiers.ID_HEADING.fullmatch(column.name) is not None
+    if not (first or named_id):
         return None
-    if first and headed and column.unnamed:
+    texts = np.array([clean(text) for text in column.cells().spelt_out()], object)
+    are_measurements = all(map(is_number, texts)) and not all(map(WHOLE.fullmatch, texts))
+    if are_measurements or len(set(texts) - MISSING) < len(texts):
+        return None
+    if unheaded:
         return "no heading"
-    if (first and (named_id or _LABEL_HEADING.fullmatch(column.name))) or (named_id and rows >= _FEW_ROWS):
+    if (first and identifiers.has_id_like_heading(column.name)) or (named_id and len(texts) >= _FEW_ROWS):
         return "ID-like heading"
-    if (
-        first
-        and distinct == rows
-        and is_running(integers if integers is not None else np.array(texts, object)[cells.codes])
-    ):
-        return "running number"
-    return "nearly all distinct" if rows >= _MANY_ROWS and is_text and column.kind != "numeric" else None
+    return "running number" if first and is_running(texts) else None
+
+
+def identifier_values(column: Column) -> np.ndarray:
+    """The cells of an identifier, as numbers if they are stored so, else as text with None where missing."""
+    if isinstance(column.content, Numbers):
+        return column.content.whole_if_possible()
+    texts = [clean(text) for text in column.content.texts]
+    if all(text.isdecimal() and len(text) < 19 for text in texts) and not are_codes(texts):
+        return np.array(texts, np.int64)[column.content.codes]
+    return np.array([None if text in MISSING else text for text in texts], object)[column.content.codes]
 
 
 def _stored_integers(column: Column) -> np.ndarray | None:
@@ -71,11 +68,6 @@ def _stored_integers(column: Column) -> np.ndarray | None:
     return None
 
 
-def _are_long(numbers: Sequence[str]) -> bool:
-    """Strings of digits that no integer type holds, and that are therefore read as text."""
-    return all(map(str.isdecimal, numbers)) and any(len(number) > 19 for number in numbers)
-
-
 def is_running(cells: np.ndarray) -> bool:
     """Whether five or more integers or texts go 1, 2, 3… or x1, x2, x3… or a, b, c…"""
     start = _NUMBERED.fullmatch(str(cells[0]))
@@ -84,7 +76,7 @@ def is_running(cells: np.ndarray) -> bool:
     if start is None:
         return len(cells) <= 26 and [str(cell).lower() for cell in cells] == list(string.ascii_lowercase[: len(cells)])
     # A few rows may well hold the ages 20, 21, 22…, so a bare number has to start at the beginning or go on for long.
-    if not (start[1] or int(start[2]) <= 1 or len(cells) >= _MANY_ROWS):
+    if not (start[1] or int(start[2]) <= 1 or len(cells) >= identifiers.LEAST_ROWS):
         return False
     if cells.dtype.kind == "i":
         return bool((np.diff(cells) == 1).all())

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 from solverred.common.wording import counted
 from solverred.errors import InputError
-from solverred.io.tables.grid import MISSING, Cells, Column, Numbers, clean
+from solverred.io.tables.grid import Cells, Column, Numbers, clean
 from solverred.io.tables.limits import check_size
-from solverred.table.numerals import MISSING_AMONG_NUMBERS, is_number
+from solverred.table.numerals import MISSING, MISSING_AMONG_NUMBERS, is_number
 
 Row = Sequence[str]
 Record = tuple[int, Row]

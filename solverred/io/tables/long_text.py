@@ -22,11 +22,11 @@ import numpy as np
 import pandas as pd
 
 from solverred.io.tables.dialects import Dialect
-from solverred.io.tables.grid import MISSING, Cells, Numbers, clean, narrow
+from solverred.io.tables.grid import Cells, Numbers, clean, narrow
 from solverred.io.tables.layout import Record
 from solverred.io.tables.limits import MAX_CELLS, MAX_ROWS, check_size
 from solverred.io.tables.sources import Text
-from solverred.table.numerals import EXACT_IN_FLOAT, decimal_marks
+from solverred.table.numerals import EXACT_IN_FLOAT, MISSING, decimal_marks
 
 LEAST_BYTES = 100_000
 _LEAST_ROWS_PER_COLUMN = 0.5

@@ -17,12 +17,14 @@ import pandas as pd
 
 from solverred.errors import InputError, check_choice, some
 from solverred.io.tables.formats import read_grid
-from solverred.io.tables.grid import MISSING, Cells, Column, Grid, clean
-from solverred.io.tables.labels import is_running, row_labels, why_label
-from solverred.io.tables.roles import Roles, Texts, as_texts, assign_roles, match_roles, origin_of
+from solverred.io.tables.grid import Cells, Column, Grid, clean
+from solverred.io.tables.labels import identifier_values, is_running, row_labels, why_label
+from solverred.io.tables.roles import Origin, Roles, Texts, as_texts, assign_roles, match_roles, origin_of
 from solverred.io.tables.sources import Source, load, path_of
 from solverred.io.tables.values import Typist, Values
-from solverred.table.table import Origin, Table
+from solverred.table.decisions import identifier_error
+from solverred.table.numerals import MISSING
+from solverred.table.table import Table
 
 _DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|合计|总计", re.IGNORECASE)
@@ -147,7 +149,8 @@ def _build(
     notes += ["no header"] * (not grid.header) + ["decimal commas"] * ("," in {decimal, *typist.marks_seen})
     notes += [f"codes with leading zeros in {some(typist.codes, 3)}"] if typist.codes else []
     dtypes = {name: column.dtype for name, column in values.items()}
-    judged = roles.has_decision and not roles.decision and like is None
+    if roles.has_decision and not roles.decision and like is None:
+        _check_default_decision(frame[kept[-1]], columns[kept[-1]], kept[-1] in roles.kept)
     return Table(
         frame,
         roles.decision,
@@ -156,7 +159,9 @@ def _build(
         set_aside=roles.set_aside,
         notes=tuple(notes),
         path=path.absolute() if path else None,
-        continuous_decision=judged and _judge_decision(frame[kept[-1]], columns[kept[-1]], kept[-1] in roles.nominal),
+        identifiers={name: pd.Series(identifier_values(columns[name]), index, name=name) for name in roles.identifiers},
+        kept=frozenset(roles.kept),
+        file_order=tuple(columns),
         origin=Origin(columns, dtypes, roles.label, index, encoding, typist.case, decimal, frozenset(typist.missing)),
     )
 
@@ -184,20 +189,14 @@ def _refuse_rows_that_are_no_objects(grid: Grid, roles: Roles) -> None:
         )
 
 
-def _judge_decision(values: pd.Series, column: Column, nominal: bool) -> bool:
-    """Refuse a last column that is empty or an ID. Returns whether it looks continuous."""
+def _check_default_decision(values: pd.Series, column: Column, kept: bool) -> None:
+    """Refuse a last column that is empty or an ID."""
     rows, distinct = len(values), values.nunique()
-    remedy = "name the decision with decision= (--decision COL), even if it is this one"
     if distinct == 0:
-        raise InputError(f"the last column, {column.name!r}, has no values; {remedy}")
-    if nominal:
-        return False
-    counts_rows = distinct == rows and values.dtype.kind != "f" and is_running(values.to_numpy())
-    if counts_rows or why_label(column, first=False, headed=True):
         raise InputError(
-            f"the last column, {column.name!r}, looks like an ID ({distinct:,} values in {rows:,} rows); "
-            f"set it aside with id= (--id COL), or {remedy}"
+            f"the last column, {column.name!r}, has no values; "
+            "name the decision with decision= (--decision COL), even if it is this one"
         )
-    if values.dtype.kind == "f":
-        return bool(distinct > 20 or distinct >= max(5, 0.9 * rows))
-    return bool(values.dtype.kind in "iu" and distinct > min(200, max(20, rows / 3)))
+    counts_rows = distinct == rows and values.dtype.kind != "f" and is_running(values.to_numpy())
+    if not kept and (counts_rows or why_label(column, first=False, headed=True)):
+        raise identifier_error(column.name, distinct, rows)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -11,12 +11,29 @@ import pandas as pd
 
 from solverred.common.options import listed
 from solverred.errors import InputError, some, unknown_name
-from solverred.io.tables.grid import MISSING, Cells, Column, Grid, cells_of, clean
+from solverred.io.tables.grid import Cells, Column, Grid, cells_of, clean
 from solverred.io.tables.labels import why_label
 from solverred.io.tables.layout import is_void
-from solverred.table.table import Origin, Table
+from solverred.table.numerals import MISSING
+from solverred.table.table import Table
 
 Texts = str | Iterable[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """How a file was read: enough to write its cells back as they were typed, and to read more rows the same way."""
+
+    columns: Mapping[str, Column]
+    """Every column of the file, in its order."""
+    dtypes: Mapping[str, object]
+    """The type of each column that was kept, before any discretisation."""
+    label: str | None
+    rows: pd.Index
+    encoding: str | None
+    case: str | None
+    decimal: str | None
+    missing_values: frozenset[str]
 
 
 @dataclass
@@ -27,6 +44,8 @@ class Roles:
     set_aside: dict[str, str] = field(default_factory=dict)
     nominal: Collection[str] = ()
     numeric: Collection[str] = ()
+    identifiers: list[str] = field(default_factory=list)
+    kept: Collection[str] = ()
 
 
 def as_texts(given: Texts | None) -> list[str]:
@@ -77,10 +96,12 @@ def assign_roles(
 
     active = [column for column in columns if column.name not in roles.set_aside]
     outcome = roles.decision or [column.name for column in active[-1:] if roles.has_decision]
+    roles.kept = {*roles.nominal, *roles.numeric, *existing("keep", keep)} if label is not False else set(names)
     for column in active if label is not False else ():
         if column.name not in wanted and column.name not in outcome:
             reason = why_label(column, first=column is columns[0], headed=grid.header)
             if reason is not None:
+                roles.identifiers.append(column.name)
                 roles.label = roles.label or column.name
                 roles.set_aside[column.name] = f"row labels: {reason}" if roles.label == column.name else reason
     grid.columns[:] = [column if column.name in names else replace(column, name="") for column in grid.columns]
@@ -149,6 +170,7 @@ def match_roles(grid: Grid, like: Table, earlier: Origin, guessed: bool) -> Role
         like.has_decision,
         earlier.label if earlier.label in present else None,
         {name: like.set_aside.get(name, "ignored") for name in earlier.columns if name in present - {*earlier.dtypes}},
+        identifiers=[name for name in earlier.columns if name in like.identifiers and name in present],
     )
 
 

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from solverred.errors import InputError, some
-from solverred.io.tables.grid import MISSING, Cells, Column, Numbers, clean, narrow
+from solverred.io.tables.grid import Cells, Column, Numbers, clean, narrow
 from solverred.table import numerals
-from solverred.table.numerals import MISSING_AMONG_NUMBERS, is_number
+from solverred.table.numerals import MISSING, MISSING_AMONG_NUMBERS, is_number
 
 Locate = Callable[[int], str]
 Values = Any

@@ -13,7 +13,8 @@ from solverred.criteria.base import case_of, with_room
 from solverred.errors import InputError, some, unknown_name
 from solverred.kernels.simd import LANES
 from solverred.oracles.partition import grouping
-from solverred.table.columns import MISSING, Column, is_number
+from solverred.table.cells import is_number
+from solverred.table.columns import MISSING, Column
 from solverred.table.numerals import EXACT_IN_FLOAT
 from solverred.table.rows import Rows
 
@@ -172,7 +173,7 @@ class Coordinates:
             self.values[line, : self.size] = axis.line()
         self.values[-1, : self.size] = 1 if decision is None else decision.line()
         self.scale = [(axis.origin, axis.span) if isinstance(axis, Numbers) else None for axis in axes]
-        self._rows, self._decision = rows, decision
+        self.rows, self._decision = rows, decision
 
     @property
     def decisions(self) -> np.ndarray:
@@ -186,11 +187,11 @@ class Coordinates:
         point = [
             axis.missing if cell is None else axis.place(cell) for axis, cell in zip(self.axes, cells, strict=True)
         ]
-        point.append(1.0 if self._decision is None else self._decision.place(self._rows.decision_of(row)))
+        point.append(1.0 if self._decision is None else self._decision.place(self.rows.decision_of(row)))
         if None in point:
             return None
         equal = np.flatnonzero(self._equal(0, point[0], slice(self.size)) & self.alive())
-        for line in range(1, self._rows.width):
+        for line in range(1, self.rows.width):
             if len(equal):
                 equal = equal[self._equal(line, point[line], equal)]
         self.values = with_room(self.values, self.size + 1 + LANES, axis=1)
@@ -212,7 +213,7 @@ class Coordinates:
         return True
 
     def cases_from(self, first: int) -> np.ndarray:
-        cells = np.add(self.values[: self._rows.width, : self.size].T, 0.0, order="C")  # adding 0 turns -0 into 0
+        cells = np.add(self.values[: self.rows.width, : self.size].T, 0.0, order="C")  # adding 0 turns -0 into 0
         cells[np.isnan(cells)] = np.nan  # one bit pattern for all missing cells
         decisions = np.unique(self.decisions, return_inverse=True)[1].astype(np.int32)
         return grouping.cases_of(cells.view(np.int64), decisions, first)

@@ -24,7 +24,7 @@ FILES = {
     "zoo.arff": (101, 16, "animal"),
     "credit-g.arff": (1000, 20),
     "labor.arff": (57, 16),
-    "weka-FilterTest.arff": (21, 6),
+    "weka-FilterTest.arff": (21, 5, "StringAtt1"),
     "liac-issue69.arff": (4, 3),
     "openml-australian-sparse.arff.gz": (85, 14),
     "wisconsin.dat": (683, 9),

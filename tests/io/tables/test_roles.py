@@ -81,12 +81,13 @@ def test_a_decision_like_an_id_must_be_named(cells):
     assert read(text, decision="d").decision == ("d",)
 
 
-def test_a_continuous_decision_must_be_named_or_cut():
+def test_a_continuous_decision_must_be_declared_or_cut():
     text = "a,d\n" + "".join(f"{row % 2},{row / 8}\n" for row in range(30))
     assert "looks continuous" in read(text).summary
-    with pytest.raises(InputError, match=r"'d', looks continuous.*--decision"):
+    with pytest.raises(InputError, match=r"'d' looks continuous.*--decision"):
         read(text).check_decision()
-    for settled in (read(text, decision="d"), read(text, decision=False), discretize(read(text), columns="d")):
+    assert read(text, decision="d").continuous_decision
+    for settled in (read(text, nominal="d"), read(text, decision=False), discretize(read(text), columns="d")):
         assert not settled.continuous_decision
 
 

@@ -41,7 +41,7 @@ def test_a_late_long_integer_among_measurements_is_not_rounded(parser):
 def test_a_late_code_among_integers_is_not_merged(parser):
     cells = [str(row // 2) for row in range(2100)]
     assert values(column(cells))["a"][-2:] == [1049, 1049]
-    assert values(column([*cells, "007"]))["a"][-2:] == ["1049", "007"]
+    assert values(column([*cells, "0", "007"]))["a"][-3:] == ["1049", "0", "007"]
 
 
 def test_late_codes_among_words_keep_their_zeros(parser):

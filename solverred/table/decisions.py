@@ -1,0 +1,42 @@
+"""Telling classes from quantities. As a decision, a quantity makes nearly every row a class of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from solverred.errors import InputError
+
+_FEW_CLASSES = 20
+"""Up to so many numbers may be grades, such as 1, 1.5, 2…"""
+_MANY_CLASSES = 200
+"""More whole numbers than this are classes only if they count up from 0 or 1, as class codes do."""
+_CODE_DENSITY = 0.95
+_LEAST_ROWS = 5
+
+
+def is_quantity(values: np.ndarray, rows: int) -> bool:
+    """Whether a numeric column of so many rows, with these distinct values, is plainly a quantity."""
+    count = len(values)
+    if (values != np.floor(values)).any():
+        return count > _FEW_CLASSES or count >= max(_LEAST_ROWS, 0.9 * rows)
+    if count <= _FEW_CLASSES:
+        return False
+    are_codes = values.min() in (0, 1) and count >= _CODE_DENSITY * values.max()
+    return count > (rows / 2 if are_codes else min(_MANY_CLASSES, rows / 3))
+
+
+def quantity_error(name: Hashable, count: int, rows: int) -> InputError:
+    return InputError(
+        f"the decision {name!r} looks continuous ({count:,} values in {rows:,} rows), so nearly every row would be its "
+        "own class; name another with decision= (--decision COL), discretize it (--discretize-columns COL), use the "
+        "dominance criterion, or list it in nominal= (--nominal COL) if its values are classes"
+    )
+
+
+def identifier_error(name: Hashable, count: int, rows: int) -> InputError:
+    return InputError(
+        f"the last column, {name!r}, looks like an ID ({count:,} values in {rows:,} rows); "
+        "name the decision with decision= (--decision COL), even if it is this one"
+    )
