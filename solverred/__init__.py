@@ -8,14 +8,16 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from solverred.criteria.registry import CRITERIA as _CRITERIA
+
 if TYPE_CHECKING:
     from solverred.common.clock import Progress as Progress
     from solverred.criteria.base import Criterion as Criterion
     from solverred.criteria.custom import Custom as Custom
     from solverred.criteria.discernibility import Discernibility as Discernibility
-    from solverred.criteria.discernibility import Indiscernibility as Indiscernibility
     from solverred.criteria.dominance import Dominance as Dominance
     from solverred.criteria.generalized_decision import GeneralizedDecision as GeneralizedDecision
+    from solverred.criteria.indiscernibility import Indiscernibility as Indiscernibility
     from solverred.criteria.neighborhood import Neighborhood as Neighborhood
     from solverred.criteria.positive_region import PositiveRegion as PositiveRegion
     from solverred.criteria.related_family import RelatedFamily as RelatedFamily
@@ -33,10 +35,12 @@ if TYPE_CHECKING:
     from solverred.io.clauses.reading import ClauseFile as ClauseFile
     from solverred.io.clauses.reading import read_clauses as read_clauses
     from solverred.io.clauses.writing import write_clauses as write_clauses
+    from solverred.io.migration import migrate as migrate
     from solverred.io.tables.reading import read_table as read_table
     from solverred.io.tables.writing import write_table as write_table
     from solverred.questions.listing import Reducts as Reducts
     from solverred.reducer import Reducer as Reducer
+    from solverred.reducer import load as load
     from solverred.reporting.page import report as report
     from solverred.reporting.plots import plot as plot
     from solverred.results.answers import Count as Count
@@ -58,18 +62,13 @@ _MODULES = {
     "common.clock": ["Progress"],
     "criteria.base": ["Criterion"],
     "criteria.custom": ["Custom"],
-    "criteria.discernibility": ["Discernibility", "Indiscernibility"],
-    "criteria.dominance": ["Dominance"],
-    "criteria.generalized_decision": ["GeneralizedDecision"],
-    "criteria.neighborhood": ["Neighborhood"],
-    "criteria.positive_region": ["PositiveRegion"],
-    "criteria.related_family": ["RelatedFamily"],
+    "io.migration": ["migrate"],
     "errors": ["InfeasibleError", "InputError", "MissingExtraError", "SolverredError", "StaleIteratorError"],
     "evaluation.papers": ["Experiments", "experiments"],
     "evaluation.sweeping": ["Sweep", "sweep"],
     "evaluation.validation": ["Evaluation", "evaluate"],
     "questions.listing": ["Reducts"],
-    "reducer": ["Reducer"],
+    "reducer": ["Reducer", "load"],
     "reporting.page": ["report"],
     "reporting.plots": ["plot"],
     "results.answers": ["Count", "Explanation", "Result", "Tradeoff", "Update", "Verdict"],
@@ -80,6 +79,7 @@ _MODULES = {
     "io.tables.writing": ["write_table"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
+_HOMES |= {kind.__name__: kind.__module__.removeprefix("solverred.") for kind in _CRITERIA.values()}
 __all__ = sorted(_HOMES.keys() - {"ReductSelector"})  # it needs an extra
 
 

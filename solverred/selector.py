@@ -12,12 +12,14 @@ import pandas as pd
 
 from solverred.common.options import listed
 from solverred.criteria.base import Criterion
-from solverred.criteria.choice import as_criterion
 from solverred.criteria.neighborhood import Neighborhood
 from solverred.criteria.positive_region import PositiveRegion
+from solverred.criteria.registry import as_criterion
 from solverred.errors import InputError, check_choice, import_extra, unknown_name
 from solverred.evaluation.reduction import METHODS, find, open_reducer, with_delta
+from solverred.questions.snapshot import criterion_data, criterion_from
 from solverred.reducer import Reducer
+from solverred.results.answers import Result, Update
 from solverred.table.table import Table
 
 import_extra("sklearn", "sklearn", "ReductSelector")
@@ -30,9 +32,11 @@ from sklearn.feature_selection import SelectorMixin  # noqa: E402
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data  # noqa: E402
 
 _NESTED = "criterion__"
+_RECORDS = {"result_": Result, "update_": Update}
+_VERSION = "_solverred_format"
 _PASSED_ON = (
     *("discretize", "bins", "nominal", "keep", "missing", "shared_costs"),
-    *("require", "forbid", "at_most_one", "max_loss", "jobs", "seed"),
+    *("require", "forbid", "at_most_one", "max_loss", "redundancy", "jobs", "seed"),
 )
 
 
@@ -77,6 +81,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         forbid: Any = (),
         at_most_one: Any = (),
         max_loss: float = 0.0,
+        redundancy: int = 0,
         on_empty: str = "keep",
         jobs: int = -1,
         seed: int = 0,
@@ -97,12 +102,13 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         self.forbid = forbid
         self.at_most_one = at_most_one
         self.max_loss = max_loss
+        self.redundancy = redundancy
         self.on_empty = on_empty
         self.jobs = jobs
         self.seed = seed
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        nested = _options_of(self.criterion) if deep and isinstance(self.criterion, Criterion) else {}
+        nested = self.criterion.options() if deep and isinstance(self.criterion, Criterion) else {}
         return super().get_params(deep) | {_NESTED + name: value for name, value in nested.items()}
 
     def set_params(self, **params: Any) -> Self:
@@ -111,7 +117,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         super().set_params(**params)
         if nested:
             criterion: Any = Neighborhood() if self.criterion is None else as_criterion(self.criterion)
-            known = _options_of(criterion)
+            known = criterion.options()
             for name in nested.keys() - known.keys():
                 if not known:
                     raise InputError(f"the {criterion.name} criterion has no options; drop {_NESTED}{name}")
@@ -246,6 +252,19 @@ class ReductSelector(SelectorMixin, BaseEstimator):
             kept -= set([name for name in self.reducer_.attributes if name in kept and name in group][1:])
         return kept
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Our own classes go as plain data, so that the pickle outlives any change to them."""
+        state = dict(super().__getstate__())
+        records = {name: vars(state[name]) for name in _RECORDS if name in state}
+        return state | records | {"criterion": criterion_data(self.criterion), _VERSION: 1}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if state.pop(_VERSION, None):
+            state |= {name: kind(**state[name]) for name, kind in _RECORDS.items() if name in state}
+            state["criterion"] = criterion_from(state["criterion"])
+        super().__setstate__(vars(ReductSelector()) | state)  # a later parameter takes its default
+
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return self.support_
@@ -262,11 +281,6 @@ class ReductSelector(SelectorMixin, BaseEstimator):
             not isinstance(self.criterion, Criterion) or self.criterion.needs.decision
         )
         return tags
-
-
-def _options_of(criterion: Any) -> dict[str, Any]:
-    fields = dataclasses.fields(criterion) if dataclasses.is_dataclass(criterion) else ()
-    return {field.name: getattr(criterion, field.name) for field in fields}
 
 
 def _as_cells(given: Any) -> Any:

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
+from ortools.sat.python import cp_model
 
 import solverred as sr
 from tests import reference
@@ -38,9 +39,10 @@ def true_result(problem, result):
     assert result.attributes or any("empty" in note for note in result.notes)
 
 
-def true_witness(problem, chosen, witness):
-    assert witness is not None
-    assert problem.meaning.confuses(frozenset(chosen), witness)
+def true_witness(problem, chosen, record):
+    lost = frozenset(record.fatal_loss)
+    assert record.witness is not None and lost in problem.losses
+    assert problem.meaning.confuses(frozenset(chosen) - lost, record.witness)
 
 
 def minimum(reducer, problem, solver, random):
@@ -112,7 +114,7 @@ def verify(reducer, problem, solver, random):
     if verdict.preserves or verdict.consistent_rows is None:
         assert verdict.witness is None
     else:
-        true_witness(problem, claim, verdict.witness)
+        true_witness(problem, claim, verdict)
 
 
 def gap(reducer, problem, solver, random):
@@ -138,7 +140,7 @@ def explain(reducer, problem, solver, random):
         if explanation.consistent_rows is not None:
             assert reason.confused_rows == problem.confused_without(chosen, name)
             if reason.needed:
-                true_witness(problem, chosen - {name}, reason.witness)
+                true_witness(problem, chosen - {name}, reason)
 
 
 def positive_region(reducer, problem, solver, random):
@@ -160,6 +162,42 @@ def clauses(reducer, problem, solver, random):
         assert Counter(found) == Counter(problem.clauses)
 
 
+def cp_sat_model(reducer, problem, solver, random):
+    """The exported model allows a set exactly when it is feasible and preserves, and prices it rightly."""
+    model, variables, unit = reducer.to_cp_sat()
+    for chosen in (some_set(problem, random) for _ in range(3)):
+        model.clear_assumptions()
+        model.add_assumptions([variable if name in chosen else ~variable for name, variable in variables.items()])
+        outside = cp_model.CpSolver()
+        outside.parameters.num_workers, outside.parameters.catch_sigint_signal = 1, False
+        solved = outside.solve(model) == cp_model.OPTIMAL
+        assert solved == (problem.feasible(chosen) and problem.preserves(chosen))
+        assert not solved or outside.objective_value * unit == pytest.approx(problem.cost(chosen))
+
+
+def own_constraints(reducer, problem, solver, random):
+    """An implication and a parity, neither of which is monotone."""
+    (first, second), odd = random.choices(problem.useful, k=2), some_set(problem, random)
+
+    def subject_to(model, chosen):
+        model.add_implication(chosen[first], chosen[second])
+        model.add(sum(chosen[name] for name in odd) == 2 * model.new_int_var(0, len(odd), "half") + len(odd) % 2)
+
+    def meets(chosen):
+        mine = (first not in chosen or second in chosen) and len(chosen & odd) % 2 == len(odd) % 2
+        return mine and problem.feasible(chosen) and problem.preserves(chosen)
+
+    allowed = list(filter(meets, reference.subsets(problem.useful)))
+    if solver in ("native", "sat") or not allowed:
+        with pytest.raises(sr.InputError if solver in ("native", "sat") else sr.InfeasibleError):
+            reducer.minimum(solver=solver, subject_to=subject_to)
+        return
+    result, least = reducer.minimum(solver=solver, subject_to=subject_to), min(map(problem.cost, allowed))
+    assert meets(frozenset(result.attributes))
+    assert (result.cost, problem.cost(result.attributes), result.lower_bound, result.optimal) == (*[least] * 3, True)
+    assert result.pruned == problem.is_reduct(result.attributes)
+
+
 def tradeoff(reducer, problem, solver, random):
     if problem.tradeoff(float("inf")) is None:
         with pytest.raises(sr.InfeasibleError):
@@ -171,9 +209,9 @@ def tradeoff(reducer, problem, solver, random):
     for point in front.points:
         chosen = frozenset(point.attributes)
         assert point.proven and problem.feasible(chosen) and problem.cost(chosen) <= point.budget
-        assert point.positive_rows == problem.meaning.positive(chosen).sum() == problem.tradeoff(point.budget)
+        assert point.positive_rows == problem.assured_rows(chosen) == problem.tradeoff(point.budget)
     for chosen in filter(problem.feasible, reference.subsets(problem.useful)):
-        rows, cost = problem.meaning.positive(chosen).sum(), problem.cost(chosen)
+        rows, cost = problem.assured_rows(chosen), problem.cost(chosen)
         assert any(point.budget <= cost and point.positive_rows >= rows for point in front.points)
 
 
@@ -213,12 +251,12 @@ def conflict(problem, error):
     allowed = [chosen for chosen in reference.subsets(problem.useful) if problem.feasible(chosen, rules)]
     if error.witness is not None:
         widest = [chosen for chosen in allowed if not any(chosen < other for other in allowed)]
-        assert any(problem.meaning.confuses(chosen, error.witness) for chosen in widest)
+        assert any(problem.meaning.confuses(s - lost, error.witness) for s in widest for lost in problem.losses)
     return bool(allowed)
 
 
-SEARCHES = (minimum, reducts, some_reducts, minimum_reducts, cheapest, count, gap, tradeoff)
-JUDGEMENTS = (heuristic, core, verify, explain, positive_region, clauses)
+SEARCHES = (minimum, reducts, some_reducts, minimum_reducts, cheapest, count, gap, tradeoff, own_constraints)
+JUDGEMENTS = (heuristic, core, verify, explain, positive_region, clauses, cp_sat_model)
 _NEED_A_REDUCT = (minimum, reducts, some_reducts, minimum_reducts, cheapest, count, heuristic, explain)
 
 

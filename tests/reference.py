@@ -313,8 +313,9 @@ class Problem:
     """`useful` may leave out attributes that separate nothing, so that wide tables stay within reach."""
 
     def __init__(
-        self, meaning, costs=None, shared_costs=(), require=(), forbid=(), at_most_one=(), max_loss=0.0, useful=None
-    ):
+        self, meaning, costs=None, shared_costs=(), require=(), forbid=(), at_most_one=(), max_loss=0.0, redundancy=0,
+        useful=None,
+    ):  # fmt: skip
         self.meaning, self.names = meaning, meaning.names
         self.useful = self.names if useful is None else useful
         self.costs, self.fees = costs or dict.fromkeys(self.names, 1), shared_costs
@@ -325,13 +326,20 @@ class Problem:
             *(("at_most_one", frozenset(group)) for group in at_most_one),
         ]
         self.allowance = math.floor(max_loss * len(meaning.labels) + TIE)
+        losses = [frozenset(lost) for size in range(redundancy + 1) for lost in combinations(self.useful, size)]
+        self._harmless = [lost for lost in losses if not lost or not meaning.worse(meaning.everything - lost).any()]
+        self.losses = [lost for lost in losses if not lost or self.suffices(meaning.everything - lost)]
+        self._preserves = cache(lambda chosen: all(self.suffices(chosen - lost) for lost in self.losses))
 
     def cost(self, chosen):
         amounts = [self.costs[a] for a in chosen] + [fee for fee, group in self.fees if set(chosen) & set(group)]
         return float(sum(Decimal(str(amount)) for amount in amounts))
 
+    def suffices(self, chosen):
+        return bool(self.meaning.worse(chosen).sum() <= self.allowance)
+
     def preserves(self, chosen):
-        return bool(self.meaning.worse(frozenset(chosen)).sum() <= self.allowance)
+        return self._preserves(frozenset(chosen))
 
     def given_up(self, chosen):
         return self.meaning.labelled(self.meaning.worse(frozenset(chosen)))
@@ -376,10 +384,14 @@ class Problem:
     def smallest_conflict(self):
         return next(len(some) for some in subsets(set(self.constraints)) if not self.satisfiable(some))
 
+    def assured_rows(self, chosen):
+        """The positive rows after the worst failure that the whole table survives with no row given up."""
+        return min(int(self.meaning.positive(chosen - lost).sum()) for lost in self._harmless)
+
     def tradeoff(self, budget):
         """The most positive rows that a feasible set within the budget gives."""
         within = (chosen for chosen in subsets(self.useful) if self.feasible(chosen) and self.cost(chosen) <= budget)
-        return max((int(self.meaning.positive(chosen).sum()) for chosen in within), default=None)
+        return max(map(self.assured_rows, within), default=None)
 
     def confused_without(self, chosen, attribute):
         return self.meaning.labelled(self.meaning.worse(chosen - {attribute}) & ~self.meaning.worse(chosen))

@@ -50,7 +50,7 @@ class Scenario:
     options: dict = field(default_factory=dict)
     """The reducer's arguments that say how to read the table."""
     wishes: dict = field(default_factory=dict)
-    """Costs, constraints and `max_loss`."""
+    """Costs, constraints, `max_loss` and `redundancy`."""
     pools: dict = field(default_factory=dict)
     """Per column, its dtype and the values that it draws from."""
     useful: list | None = None
@@ -168,6 +168,7 @@ def random_wishes(random, names, tolerant=True):
         "forbid": (0.3, _some(random, names, 0.2)),
         "at_most_one": (0.35, [group() for _ in range(random.randint(1, 2))]),
         "max_loss": (0.4 * tolerant, random.choice([0.05, 0.1, 0.2, 0.25, 0.3, 1 / 3, 0.5, 1.0])),
+        "redundancy": (0.3, random.choice([1, 1, 1, 2, 3])),
     }
     return {option: value for option, (chance, value) in offers.items() if random.random() < chance}
 

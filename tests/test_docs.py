@@ -31,11 +31,12 @@ from sybil.parsers.markdown.lexers import FencedCodeBlockLexer
 
 import solverred as sr
 from solverred import cli
-from solverred.criteria.choice import CRITERIA
+from solverred.criteria.registry import CRITERIA
 from solverred.results import answers as results
 from tests.conftest import CHECKOUT
 
 PAGES = sorted([CHECKOUT / "README.md", CHECKOUT / "instances/README.md", *(CHECKOUT / "docs").rglob("*.md")])
+RECORDS = (results.Answer, results.Reason, results.Point)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(CHECKOUT).as_posix())
 
@@ -156,7 +157,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_has_every_public_name_option_and_field():
     methods = {name: getattr(sr.Reducer, name) for name in vars(sr.Reducer) if not name.startswith("_")}
-    records = [kind for kind in vars(results).values() if dataclasses.is_dataclass(kind)]
+    records = [kind for kind in vars(results).values() if dataclasses.is_dataclass(kind) and issubclass(kind, RECORDS)]
     callables = [sr.Reducer, sr.Custom, sr.Progress, *CRITERIA.values(), *records, *filter(callable, methods.values())]
     options = {option for each in callables for option in inspect.signature(each).parameters} - {"self"}
     code = " ".join(re.findall(r"`([^`]+)`", (CHECKOUT / "docs/library.md").read_text("utf-8")))

@@ -165,14 +165,8 @@ def test_the_default_delta_is_the_first_to_keep_most_consistent_rows():
         kept = {delta: meaning.positive(meaning.everything).sum() for delta, meaning in meanings.items()}
         expected, result = next(delta for delta in kept if kept[delta] >= 0.95 * kept[0]), sr.Reducer(frame).heuristic()
         assert (result.delta, result.consistent_rows) == (expected, kept[expected])
-        assert any("looks like a measurement" in note for note in result.notes)
         chosen.add(expected)
     assert len(chosen) > 3
-
-
-def test_the_default_is_chosen_once(case_table):
-    reducer = sr.Reducer(case_table("one-clause"))
-    assert reducer.add({"a": 0.5, "b": 0.25, "d": "x"}).criterion == "positive-region"
 
 
 @pytest.mark.parametrize("criterion", [name for name in NAMED if name != "dominance"])

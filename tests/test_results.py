@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import solverred as sr
-from solverred.results.view import Grid
+from solverred.results.view import TextTable
 
 HOSTILE = "<script>\x1b[2J\n"
 QUESTIONS = {
@@ -68,4 +68,6 @@ def test_a_criterion_without_rows_claims_none():
 
 
 def test_wide_characters_keep_columns_straight():
-    assert Grid(("name", "n"), [("体温", 1000), ("a", 2)], ("n",)).text() == "name      n\n体温  1,000\na         2"
+    assert (
+        TextTable(("name", "n"), [("体温", 1000), ("a", 2)], ("n",)).text() == "name      n\n体温  1,000\na         2"
+    )

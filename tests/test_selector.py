@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_checks
 
 import solverred as sr
-from solverred.heuristics.papers import METHODS
+from solverred.questions.papers import METHODS
 from tests.evaluation.samples import hard, instance, mixed, parts
 
 CRITERIA = [

@@ -3,6 +3,7 @@
 import itertools
 import re
 from functools import cache, partial
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pytest
@@ -10,9 +11,9 @@ from ortools.sat.python import cp_model
 from pysat.solvers import Glucose4
 
 import solverred as sr
-from solverred.criteria.choice import CRITERIA
-from solverred.heuristics.papers import METHODS
-from solverred.solvers.choice import SOLVERS
+from solverred.criteria.registry import CRITERIA
+from solverred.questions.papers import METHODS
+from solverred.solvers.portfolio import SOLVERS
 from tests.conftest import CHECKOUT
 
 FRAME = pd.DataFrame(
@@ -66,6 +67,10 @@ SUPPORT = read_support()
 
 def subsets(names):
     return [subset for size in range(len(names) + 1) for subset in itertools.combinations(names, size)]
+
+
+def without(names, lost):
+    return tuple(name for name in names if name != lost)
 
 
 @cache
@@ -133,6 +138,12 @@ def check_call(name, make, **options):
             solver = cp_model.CpSolver()
             solver.parameters.num_workers, solver.parameters.catch_sigint_signal = 1, False
             assert (solver.solve(ask().model), solver.objective_value) == (cp_model.OPTIMAL, least)
+        case "inconsistent_rows":
+            assert len(ask()) == reducer.describe()["rows"] - region
+        case "save":
+            with TemporaryDirectory() as folder:
+                ask(f"{folder}/saved")
+                assert set(sr.load(f"{folder}/saved").reducts()) == reducts
         case "add":
             assert ask(FRAME.iloc[0].to_dict()).rows == len(FRAME) + 1
         case "remove":
@@ -146,8 +157,19 @@ def check_option(option, make):
     if option == "max_loss":
         assert make(max_loss=1.0).minimum().attributes == ()
         return
+    if option == "redundancy":
+        best, losses = (
+            make(redundancy=1).minimum().attributes,
+            [name for name in names if without(names, name) in preserving],
+        )
+        assert losses and all(without(best, name) in preserving for name in losses)
+        return
+    if option == "subject_to":
+        best = make().minimum(subject_to=lambda model, chosen: model.add(chosen[names[0]] == chosen[names[1]]))
+        assert best.size == min(len(s) for s in preserving if (names[0] in s) == (names[1] in s))
+        return
     prices = {name: 2**number for number, name in enumerate(names)}
-    spare = next(name for name in names if tuple(other for other in names if other != name) in preserving)
+    spare = next(name for name in names if without(names, name) in preserving)
     other = next(name for name in names if name != spare)
     value, cost, allows = {
         "costs": (prices, lambda s: sum(map(prices.get, s)), bool),
@@ -189,7 +211,7 @@ def test_cell(entry, column):
 def test_the_table_leaves_nothing_out():
     questions = {name for name, member in vars(sr.Reducer).items() if callable(member) and not name.startswith("_")}
     assert set(SUPPORT) >= {
-        *(f"{name}()" for name in questions - {"describe"}),
+        *(f"{name}()" for name in questions - {"describe", "formulation"}),
         *(f'solver="{name}"' for name in SOLVERS),
         *(f'method="{name}"' for name in ("auto", *METHODS)),
     }

@@ -47,13 +47,13 @@ def _run(argv: Sequence[str] | None, terminal: Terminal) -> int:
             gc.disable()
             resources.callback(gc.freeze)
         from solverred.cli.commands import COMMANDS
-        from solverred.cli.job import Job
+        from solverred.cli.invocation import Invocation
 
         if argv is None:
             gc.freeze()
             gc.set_threshold(200_000)
             gc.enable()
-        return COMMANDS[options.command](Job(options, terminal, resources)) or 0
+        return COMMANDS[options.command](Invocation(options, terminal, resources)) or 0
 
 
 def _with_flag(message: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from solverred.common.wording import counted
 from solverred.results import display
 from solverred.results.answers import Answer, Attributes, Verdict
-from solverred.results.view import Grid, View
+from solverred.results.view import TextTable, View
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -16,7 +16,7 @@ class Core(Answer):
     attributes: Attributes
     size: int
 
-    def _view(self) -> View:
+    def view(self) -> View:
         if not self.attributes:
             return ["The core is empty: no attribute is in every reduct."]
         return [f"Core ({counted(self.size, 'attribute')}): {display.names(self.attributes)}"]
@@ -29,12 +29,12 @@ class Dependency(Answer):
     positive_rows: int
     by_subtable: dict[str, float] | None
 
-    def _view(self) -> View:
+    def view(self) -> View:
         subtables = [(name, f"{share:.4f}") for name, share in (self.by_subtable or {}).items()]
         share = f"{self.dependency:.4f} ({self.positive_rows:,} of {self.rows:,})"
         return [
             f"Dependency {share}: {display.names(self.attributes, 50)}",
-            Grid(("subtable", "dependency"), subtables, ("dependency",)),
+            TextTable(("subtable", "dependency"), subtables, ("dependency",)),
         ]
 
 
@@ -42,7 +42,7 @@ class Dependency(Answer):
 class Clauses(Answer):
     clauses: tuple[Attributes, ...]
 
-    def _view(self) -> View:
+    def view(self) -> View:
         return [f"{counted(len(self.clauses), 'clause')}: a set preserves exactly when it meets each."]
 
 
@@ -54,7 +54,7 @@ class Verdicts(Answer):
     all_reducts: bool
     complete: bool
 
-    def _view(self) -> View:
+    def view(self) -> View:
         rows = [_row(line, verdict) for line, verdict in zip(self.lines, self.verdicts, strict=True)]
         headings = [key for key in rows[0] if any(row[key] not in (None, "") for row in rows)] if rows else []
         if all(verdict.cost == verdict.size for verdict in self.verdicts) and rows:
@@ -63,7 +63,7 @@ class Verdicts(Answer):
         return [
             f"Reducts: {sound:,} of {counted(len(rows), 'claim')}.",
             "" if self.complete else "Interrupted, so the other claims were not judged.",
-            Grid(headings, [[row[key] for key in headings] for row in rows], ("line", "size", "cost", "gap")),
+            TextTable(headings, [[row[key] for key in headings] for row in rows], ("line", "size", "cost", "gap")),
         ]
 
 
@@ -75,6 +75,6 @@ def _row(line: int, verdict: Verdict) -> dict[str, Any]:
         "cost": verdict.cost,
         "gap": verdict.gap if verdict.gap is None or verdict.gap_proven else f">= {verdict.gap:,}",
         "attributes": display.names(verdict.attributes),
-        "reason": display.fault_of(verdict),
+        "reason": verdict.fault(),
         "repair": None if verdict.is_reduct or verdict.repair is None else display.names(verdict.repair),
     }

@@ -9,19 +9,11 @@ from typing import Any, NoReturn
 
 from solverred import __version__
 from solverred.cli import values
+from solverred.criteria.base import OptionFlag
+from solverred.criteria.registry import CRITERIA
 from solverred.errors import InputError, unknown_name
 from solverred.io.tables import FORMATS as TABLE_FORMATS
 
-CRITERIA = {
-    "positive-region": (),
-    "generalized-decision": (),
-    "discernibility": (),
-    "indiscernibility": (),
-    "dominance": ("unions", "lower_is_better", "orders"),
-    "related-family": ("delta", "scale", "ranges"),
-    "neighborhood": ("delta", "metric", "groups", "blocks", "scale", "ranges"),
-}
-"""Each criterion's own options."""
 METHODS = ("auto", "pair-count", "degree", "significance", "significance-matrix")
 CLAUSE_FORMATS = ("cnf", "wcnf", "shd", "pace")
 
@@ -74,21 +66,47 @@ CUTTING = (
     _flag("--bins", "the most bins per column (default 3); alone, it means equal-frequency", "N", type=values.whole),
 )
 CUT_COLUMNS = _list("--discretize-columns", "cut only these; the decision may be one")
-CRITERION = (
-    _choice("--criterion", "what a reduct preserves (default: chosen from the table)", tuple(CRITERIA)),
-    _flag(
-        "--delta", "the radius within which rows are neighbours; alone, it means neighborhood", "X", type=values.number
-    ),
-    _choice("--metric", "the distance of neighborhood", ("euclidean", "manhattan", "chebyshev")),
-    _flag("--groups", "the column that gives each row's subtable", "COL", type=values.name),
-    _flag("--blocks", "deal the rows in turn into this many subtables", "N", type=values.whole),
-    _switch("--no-scale", "do not scale numbers to [0, 1]", "scale", False),
-    _each("--range --ranges", "fix a column's scale", "COL=LOW,HIGH", values.span, dest="ranges"),
-    _choice("--unions", "the unions of classes that dominance keeps", ("upward", "downward", "both")),
-    _list("--lower-is-better", "columns in which less is better, for dominance"),
-    _each("--order --orders", "a column's order, for dominance", "COL=WORST,...,BEST", values.order, dest="orders"),
-    _choice("--missing", "whether a missing cell is one more value, or matches any", ("value", "any")),
-)
+_VALUES: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "number": ("X", values.number),
+    "whole": ("N", values.whole),
+    "column": ("COL", values.name),
+    "ranges": ("COL=LOW,HIGH", values.span),
+    "orders": ("COL=WORST,...,BEST", values.order),
+}
+PER_COLUMN = ("ranges", "orders")
+"""The kinds of option that map columns to something. Their flag is given once for each column."""
+
+
+def criteria_with(keyword: str) -> list[str]:
+    return [name for name, criterion in CRITERIA.items() if keyword in criterion.flags()]
+
+
+def criterion_options() -> dict[str, OptionFlag]:
+    return {keyword: flag for criterion in CRITERIA.values() for keyword, flag in criterion.flags().items()}
+
+
+def _option(keyword: str, flag: OptionFlag) -> Flag:
+    word, help = keyword.replace("_", "-"), f"for {' and '.join(criteria_with(keyword))}, {flag.help}"
+    if isinstance(flag.kind, tuple):
+        return _choice(f"--{word}", help, flag.kind)
+    if flag.kind == "off":
+        return _switch(f"--no-{word}", help, keyword, False)
+    if flag.kind == "columns":
+        return _list(f"--{word}", help)
+    metavar, convert = _VALUES[flag.kind]
+    if flag.kind in PER_COLUMN:
+        return _each(f"--{word.removesuffix('s')} --{word}", help, metavar, convert, dest=keyword)
+    return _flag(f"--{word}", help, metavar, type=convert)
+
+
+def _criterion_flags() -> Sequence[Flag]:
+    return (
+        _choice("--criterion", "what a reduct preserves (default: chosen from the table)", tuple(CRITERIA)),
+        *(_option(keyword, flag) for keyword, flag in criterion_options().items()),
+        _choice("--missing", "whether a missing cell is one more value, or matches any", ("value", "any")),
+    )
+
+
 CONSTRAINTS = (
     _flag("--costs", "a table of two columns: each attribute and its cost", "FILE"),
     _each(
@@ -98,6 +116,7 @@ CONSTRAINTS = (
     _list("--forbid", "attributes that must not be used"),
     _each("--at-most-one", "a group of which one attribute at most may be used", "COLS", values.names),
     _flag("--max-loss", "the share of rows that may fare worse, from 0 to 1", "X", type=values.number),
+    _flag("--redundancy", "how many attributes may fail, with the rest still preserving", "N", type=values.whole),
 )
 RUNNING = (
     _flag("--jobs", "threads (default -1: all cores)", "N", type=int),
@@ -250,7 +269,7 @@ def _sections(command: str) -> dict[str, Sequence[Flag]]:
     if command == "experiments":
         return own
     sections = own | {
-        "criterion": CRITERION,
+        "criterion": _criterion_flags(),
         "costs and constraints": CONSTRAINTS,
         "reading the file": (*READING, form, *CUTTING, CUT_COLUMNS),
     }
@@ -263,7 +282,8 @@ def _keyword(flag: Flag) -> str:
     return details.get("dest", spellings[0][2:].replace("-", "_"))
 
 
-TABLE_ONLY = tuple(map(_keyword, (*READING, *CUTTING, CUT_COLUMNS, *CRITERION)))
+def table_only() -> list[str]:
+    return list(map(_keyword, (*READING, *CUTTING, CUT_COLUMNS, *_criterion_flags())))
 
 
 def flags_of(command: str) -> dict[str, str]:

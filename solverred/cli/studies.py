@@ -6,42 +6,42 @@ from pathlib import Path
 from typing import Any
 
 import solverred as sr
-from solverred.cli.job import Job
+from solverred.cli.invocation import Invocation
 from solverred.errors import InputError
 
 
-def _validation(job: Job) -> dict[str, Any]:
+def _validation(call: Invocation) -> dict[str, Any]:
     """The keywords of a cross-validation. It gets the uncut table, since each fold must find its own cuts."""
-    if job.options.method not in (None, "minimum"):
-        job.refuse(["solver"], f"does not apply to --method {job.options.method}, which runs no solver; drop it")
-    own = job.given("folds", "method", "time_limit", "discretize", "bins", "solver", "missing")
-    return {**own, "criterion": job.criterion(), **job.constraints()}
+    if call.options.method not in (None, "minimum"):
+        call.refuse(["solver"], f"does not apply to --method {call.options.method}, which runs no solver; drop it")
+    own = call.given("folds", "method", "time_limit", "discretize", "bins", "solver", "missing")
+    return {**own, "criterion": call.criterion(), **call.constraints()}
 
 
-def evaluate(job: Job) -> None:
-    job.show_with_plot(lambda: sr.evaluate(job.uncut, **_validation(job)))
+def evaluate(call: Invocation) -> None:
+    call.show_with_plot(lambda: sr.evaluate(call.uncut, **_validation(call)))
 
 
-def sweep(job: Job) -> None:
-    job.options.criterion = job.options.criterion or "neighborhood"
-    job.show_with_plot(lambda: sr.sweep(job.uncut, job.options.deltas, **_validation(job)))
+def sweep(call: Invocation) -> None:
+    call.options.criterion = call.options.criterion or "neighborhood"
+    call.show_with_plot(lambda: sr.sweep(call.uncut, call.options.deltas, **_validation(call)))
 
 
-def experiments(job: Job) -> None:
-    keywords = job.given(
+def experiments(call: Invocation) -> None:
+    keywords = call.given(
         "tables", "studies", "folds", "time_limit", "delta", "blocks", "discretize", "bins", "jobs", "seed"
     )
-    if job.given("bins"):
+    if call.given("bins"):
         keywords.setdefault("discretize", "equal-frequency")
-    job.show(sr.experiments(job.options.file, on_table=job.terminal.status, **keywords))
+    call.show(sr.experiments(call.options.file, on_table=call.terminal.status, **keywords))
 
 
-def report(job: Job) -> None:
-    options = job.options
+def report(call: Invocation) -> None:
+    options = call.options
     if options.output is None:
         raise InputError("report writes a page; name it with -o report.html")
     title = options.title or ("standard input" if options.file == "-" else Path(options.file).name)
-    sr.report(job.reducer, options.output, title=title, inputs=job.inputs, **job.given("time_limit"))
-    job.terminal.remark(
-        f"Wrote {options.output}{', with what was known at the interruption' * job.terminal.interrupted}."
+    sr.report(call.reducer, options.output, title=title, inputs=call.inputs, **call.given("time_limit"))
+    call.terminal.remark(
+        f"Wrote {options.output}{', with what was known at the interruption' * call.terminal.interrupted}."
     )

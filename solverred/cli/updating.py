@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from solverred.cli.job import Job
+from solverred.cli.invocation import Invocation
 from solverred.errors import InputError, unknown_name
 from solverred.results import display
 from solverred.results.answers import Attributes, Cost, Labels, Result, Update
@@ -27,7 +27,7 @@ class Revision(Update):
     optimal: bool
     status: str
 
-    def _view(self) -> View:
+    def view(self) -> View:
         before, after = self.last_reduct or (), self.attributes or ()
         changes = {"in": [a for a in after if a not in before], "out": [a for a in before if a not in after]}
         change = "; ".join(f"{way}: {display.names(names)}" for way, names in changes.items() if names)
@@ -37,7 +37,7 @@ class Revision(Update):
             if self.size is not None
             else ""
         )
-        *report, fate = display.of_update(self)
+        *report, fate = super().view()
         if not self.was_reduct:
             fate = f"{{{display.names(before, empty='')}}} was no reduct before the update, "
             fate += "but is one now." if self.still_holds else "and is none now."
@@ -50,8 +50,8 @@ class Revision(Update):
         ]
 
 
-def _labels(job: Job, texts: list[str]) -> list[Hashable]:
-    known = {str(label): label for label in job.table.frame.index.tolist()}
+def _labels(call: Invocation, texts: list[str]) -> list[Hashable]:
+    known = {str(label): label for label in call.table.frame.index.tolist()}
     for text in texts:
         if text not in known:
             raise unknown_name("--remove", text, known, "row")
@@ -64,37 +64,38 @@ def _together(updates: list[Update]) -> dict[str, Any]:
     for earlier in updates[:-1]:
         for name in ("added", "removed", "cases", "clauses_added", "clauses_retracted"):
             fields[name] = getattr(earlier, name) + fields[name]
-        fields["rescaled"] |= earlier.rescaled
+        for name in ("rescaled", "rechosen"):
+            fields[name] |= getattr(earlier, name)
     return fields
 
 
-def update(job: Job) -> None:
-    options = job.options
+def update(call: Invocation) -> None:
+    options = call.options
     if options.add is None and not options.remove:
         raise InputError("update needs rows; give --add MORE or --remove LABELS")
     if options.minimum:
-        job.refuse(["method"], "chooses the repair, which --minimum replaces; drop one of them")
+        call.refuse(["method"], "chooses the repair, which --minimum replaces; drop one of them")
     elif options.attributes is not None:
-        job.refuse(["solver"], "is for the search that --minimum makes; add --minimum, or drop it")
+        call.refuse(["solver"], "is for the search that --minimum makes; add --minimum, or drop it")
     if options.add is None:
-        job.refuse(["add_sheet"], "needs --add; give the workbook")
-    leaving = _labels(job, options.remove or [])
-    more = None if options.add is None else job.more_rows(options.add)
-    reducer = job.reducer
+        call.refuse(["add_sheet"], "needs --add; give the workbook")
+    leaving = _labels(call, options.remove or [])
+    more = None if options.add is None else call.more_rows(options.add)
+    reducer = call.reducer
     if options.attributes is None:
-        claim = reducer.minimum(**job.search()).attributes
-        if job.terminal.interrupted:
+        claim = reducer.minimum(**call.search()).attributes
+        if call.terminal.interrupted:
             raise KeyboardInterrupt
         if claim is None:
             raise InputError(
                 "the search for a reduct to start from was stopped; allow it more time, or give --attributes"
             )
     else:
-        claim = tuple(job.attributes(options.attributes))
+        claim = tuple(call.attributes(options.attributes))
     was_reduct = reducer.verify(claim).is_reduct
 
     def repaired() -> Result:
-        return reducer.heuristic(start=claim, **job.given("method", "time_limit"))
+        return reducer.heuristic(start=claim, **call.given("method", "time_limit"))
 
     if was_reduct:
         repaired()  # which makes it the reducer's last reduct
@@ -104,14 +105,15 @@ def update(job: Job) -> None:
     kept = set() if verdict.preserves else set(reducer.positive_region(claim))
     if options.minimum:
         repaired()  # a good start, which is kept if nothing is cheaper
-    result = reducer.minimum(**job.search()) if options.minimum else repaired()
+    result = reducer.minimum(**call.search()) if options.minimum else repaired()
     fate: dict[str, Any] = {
         "still_holds": verdict.is_reduct,
         "still_preserves": verdict.preserves,
         "witness": verdict.witness,
+        "fatal_loss": verdict.fatal_loss,
     }
     fate |= {"last_reduct": verdict.attributes, "notes": result.notes}
-    job.show(
+    call.show(
         Revision(
             **_together(updates) | fate,
             was_reduct=was_reduct,

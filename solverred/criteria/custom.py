@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from solverred.criteria.base import Criterion, Settings
+from solverred.criteria.base import Criterion
 from solverred.errors import InputError
-from solverred.model.names import Names
-from solverred.model.oracle import Monotone
-from solverred.table.roles import Needs
-from solverred.table.rows import Rows
+from solverred.table.needs import Needs
+
+if TYPE_CHECKING:
+    from solverred.oracles.protocols import CriterionOracle, Settings
+    from solverred.table.rows import Rows
+
+_PROVISO = (
+    "This is right, and a minimum is optimal, if your function is monotone: true for a set, then for its supersets."
+)
 
 
 @dataclass(frozen=True)
@@ -33,21 +38,16 @@ class Custom(Criterion):
                 f"Custom takes a function from a set of attributes to True or False; got {self.preserves!r}"
             )
 
-    def bind(self, rows: Rows, settings: Settings) -> Monotone:
+    def bind(self, rows: Rows, settings: Settings) -> CriterionOracle:
         return self.over(rows.names[: rows.width], (rows.frame(),) if self.with_rows else ())
 
-    def over(self, names: list[Hashable], arguments: tuple[Any, ...] = ()) -> Monotone:
-        oracle = Monotone(len(names), _Named(self.preserves, Names(names), arguments))
-        if not oracle.preserves((1 << len(names)) - 1):
+    def over(self, attributes: Sequence[Hashable], arguments: tuple[Any, ...] = ()) -> CriterionOracle:
+        from solverred.model.names import Names
+        from solverred.oracles.monotone import Monotone
+
+        names = Names(attributes)
+        oracle = Monotone(len(names), lambda chosen: self.preserves(frozenset(names.of(chosen)), *arguments))
+        if not oracle.preserves(names.everything):
             raise InputError("the criterion is false for all attributes together, so no subset can meet it; relax it")
+        oracle.remarks = (_PROVISO,)
         return oracle
-
-
-@dataclass(frozen=True)
-class _Named:
-    preserves: Callable[..., Any]
-    names: Names
-    arguments: tuple[Any, ...]
-
-    def __call__(self, chosen: int) -> bool:
-        return bool(self.preserves(frozenset(self.names.of(chosen)), *self.arguments))

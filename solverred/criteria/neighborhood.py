@@ -2,53 +2,22 @@
 
 from __future__ import annotations
 
-import math
-import numbers
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from solverred.criteria.base import Change, Criterion, Settings
+from solverred.common.options import whole
+from solverred.criteria import distances
+from solverred.criteria.base import Criterion, option
 from solverred.errors import InputError, check_choice
-from solverred.oracles.spatial.coordinates import (
-    Categories,
-    Coordinates,
-    Numbers,
-    check_distances,
-    class_axis,
-    distance_axes,
-    reach_of,
-)
-from solverred.oracles.spatial.oracle import SpatialOracle
-from solverred.oracles.spatial.space import Tolerance
-from solverred.oracles.spatial.tree import Metric
-from solverred.table.columns import Column
-from solverred.table.roles import Needs
-from solverred.table.rows import Rows
+from solverred.table.needs import Needs
+
+if TYPE_CHECKING:
+    from solverred.oracles.protocols import CriterionOracle, Settings
+    from solverred.table.rows import Rows
 
 METRICS = {"euclidean": 2, "manhattan": 1, "chebyshev": 0}
-
-
-class _FamilyOracle(SpatialOracle):
-    """The subtable is one more axis, on which different subtables lie further apart than any δ."""
-
-    blocks: int | None
-
-    def extra_cells(self, values: list[Any]) -> list[Any]:
-        return [self.size % self.blocks if self.blocks else self.coordinates.rows.group_of(values)]
-
-    def remove(self, row: int) -> Change | None:
-        return None if self.blocks else super().remove(row)  # every later row moves to another block
-
-    def subtables(self) -> tuple[np.ndarray, list[Hashable]]:
-        axis = self.coordinates.axes[-1]
-        assert isinstance(axis, Categories)
-        codes = np.round(self.space.values[self.width, : self.size] / axis.step).astype(np.int64)
-        present = np.unique(codes[self.coordinates.alive()])
-        levels = axis.column.listed_levels()
-        return np.searchsorted(present, codes).clip(max=len(present) - 1), [levels[code - 1] for code in present]
+"""Each with the power in which its gaps add up, or 0 where only the largest counts."""
 
 
 @dataclass(frozen=True)
@@ -59,22 +28,22 @@ class Neighborhood(Criterion):
     With a `groups` column, or with the rows dealt in turn into `blocks`, neighbours are sought within each subtable.
     """
 
-    delta: float = 0.1
-    metric: str = "euclidean"
-    groups: Hashable | None = None
-    blocks: int | None = None
-    scale: bool = True
-    ranges: Mapping[Any, tuple[float, float]] | None = None
+    delta: float = distances.delta(0.1)
+    metric: str = option("euclidean", tuple(METRICS), "the distance")
+    groups: Hashable | None = option(None, "column", "the column that gives each row's subtable")
+    blocks: int | None = option(None, "whole", "deal the rows in turn into this many subtables")
+    scale: bool = distances.scale()
+    ranges: Mapping[Any, tuple[float, float]] | None = distances.ranges()
 
     name = "neighborhood"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ranges", check_distances(self.delta, self.ranges))
+        object.__setattr__(self, "ranges", distances.checked(self.delta, self.ranges))
         check_choice("metric", self.metric, METRICS)
         if not isinstance(self.groups, Hashable):
             raise InputError("groups takes the name of the column that gives each row's subtable")
-        if self.blocks is not None and not (isinstance(self.blocks, numbers.Integral) and self.blocks >= 1):
-            raise InputError(f"blocks must be a whole number, 1 or more; got {self.blocks!r}")
+        if self.blocks is not None:
+            whole("blocks", self.blocks, 1)
         if self.blocks is not None and self.groups is not None:
             raise InputError("groups and blocks both say how to form subtables; give one of them")
 
@@ -82,18 +51,7 @@ class Neighborhood(Criterion):
     def needs(self) -> Needs:
         return Needs(groups=() if self.groups is None else (self.groups,), named=tuple(self.ranges or ()))
 
-    def bind(self, rows: Rows, settings: Settings) -> SpatialOracle:
-        axes = distance_axes(rows, self.delta, self.scale, self.ranges, settings.missing)
-        # Without numbers each gap is zero or separates alone, so the demands are clauses.
-        power = METRICS[self.metric] if self.delta and any(isinstance(axis, Numbers) for axis in axes) else 0
-        subtable = Column.of("block", np.arange(rows.size) % self.blocks) if self.blocks else rows.groups
-        if subtable is not None:
-            axes.append(Categories(subtable, math.nan, 2 * float(self.delta) + 2))
-        coordinates = Coordinates(rows, axes, class_axis(rows))
-        metric = Metric(reach_of(self.delta), power, np.ones(len(axes)))
-        weights = np.append(np.ones(len(axes)), 0.0)
-        if subtable is None:
-            return SpatialOracle(coordinates, rows.width, metric, [Tolerance()], settings, weights)
-        oracle = _FamilyOracle(coordinates, rows.width, metric, [Tolerance()], settings, weights)
-        oracle.blocks = self.blocks
-        return oracle
+    def bind(self, rows: Rows, settings: Settings) -> CriterionOracle:
+        from solverred.oracles.spatial import distance
+
+        return distance.oracle(rows, settings, self.delta, METRICS[self.metric], self.scale, self.ranges, self.blocks)

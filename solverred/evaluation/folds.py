@@ -15,12 +15,13 @@ import numpy as np
 import pandas as pd
 
 from solverred.common.options import listed, whole
-from solverred.criteria.choice import as_criterion
+from solverred.criteria.registry import as_criterion
 from solverred.errors import InputError, import_extra, unknown_name
 from solverred.evaluation.reduction import open_reducer
 from solverred.reducer import Reducer
 from solverred.table.columns import Column
-from solverred.table.roles import Needs, as_table, rows_of
+from solverred.table.needs import Needs
+from solverred.table.roles import as_table, rows_of
 from solverred.table.table import Table
 
 CLASSIFIERS = ("k-NN", "SVM", "tree")

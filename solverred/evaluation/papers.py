@@ -26,7 +26,7 @@ from solverred.evaluation.records import JsonRecord, percent
 from solverred.evaluation.reduction import Budget, find, open_reducer
 from solverred.io.tables.reading import read_table
 from solverred.results.answers import Result
-from solverred.results.view import Grid, View
+from solverred.results.view import TextTable, View
 from solverred.table.table import Table
 
 ALL, PCA = "all attributes", "PCA"
@@ -44,7 +44,7 @@ class _Study:
 
     @property
     def delta(self) -> float | None:
-        return getattr(self.criterion, "delta", None)
+        return self.criterion.options().get("delta")
 
 
 def _studies(delta: float | None, blocks: int) -> list[_Study]:
@@ -119,7 +119,7 @@ class Experiments(JsonRecord):
             for (study, method), trials in groups.items()
         )
 
-    def _view(self) -> View:
+    def view(self) -> View:
         def shown(value: Any, form: str = ",", unsure: bool = False) -> str:
             return "" if pd.isna(value) else "*" * unsure + format(value, form)
 
@@ -145,9 +145,9 @@ class Experiments(JsonRecord):
         stopped = any(trial.status == "time-limit" for trial in self.trials)
         return [
             f"The papers' heuristics against the minimum, with {self.folds}-fold accuracy",
-            Grid(headings, rows, headings[3:]),
+            TextTable(headings, rows, headings[3:]),
             "* The time limit ended a search, so this size or gap is not final." * stopped,
-            Grid(totals, summary, totals[2:]),
+            TextTable(totals, summary, totals[2:]),
             *self.notes,
             *(f"Skipped {name}: {reason}" for name, reason in self.skipped.items()),
         ]

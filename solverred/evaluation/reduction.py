@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,11 +11,10 @@ from typing import Any
 from solverred.common.clock import Clock
 from solverred.common.options import listed
 from solverred.criteria.base import Criterion
-from solverred.criteria.choice import as_criterion
 from solverred.criteria.neighborhood import Neighborhood
+from solverred.criteria.registry import as_criterion
 from solverred.errors import InputError, check_choice
-from solverred.heuristics import papers
-from solverred.kernels.jit import compilation
+from solverred.questions import papers
 from solverred.reducer import Reducer
 from solverred.results.answers import Result
 from solverred.table import discretization
@@ -30,7 +28,7 @@ METHODS = ("minimum", "heuristic", "auto", *papers.METHODS)
 def with_delta(given: Any, delta: float) -> Criterion:
     """The criterion with this radius. Where none is named, that is a neighborhood."""
     criterion: Any = Neighborhood() if given is None else as_criterion(given)
-    if not hasattr(criterion, "delta"):
+    if "delta" not in criterion.options():
         raise InputError(f"the {criterion.name} criterion has no delta; use neighborhood or related-family")
     return replace(criterion, delta=delta)
 
@@ -82,7 +80,7 @@ class Budget:
     @contextmanager
     def share(self) -> Iterator[float | None]:
         """The limit of the next search: up to twice an even share, as most searches leave most of theirs."""
-        started = time.perf_counter() - compilation.seconds
+        spent = Clock()
         yield None if math.isinf(self._seconds) else 2 * max(self._seconds, 0) / (max(self._searches, 1) + 1)
-        self._seconds -= time.perf_counter() - compilation.seconds - started
+        self._seconds -= spent.seconds
         self._searches -= 1

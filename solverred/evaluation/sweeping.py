@@ -15,16 +15,16 @@ from typing import Any
 import pandas as pd
 
 from solverred.common.options import listed
+from solverred.criteria import distances
 from solverred.criteria.base import Criterion
 from solverred.criteria.neighborhood import Neighborhood
 from solverred.errors import InputError, check_choice
 from solverred.evaluation.folds import CLASSIFIERS, Accuracy, Fold, Folds, mean_accuracy, standard_error
 from solverred.evaluation.records import JsonRecord, percent, time_limit_notes
 from solverred.evaluation.reduction import METHODS, Budget, find, with_delta
-from solverred.oracles.spatial.coordinates import check_distances
 from solverred.reducer import Reducer
 from solverred.results.answers import Attributes, Cost, Result
-from solverred.results.view import Grid, View
+from solverred.results.view import TextTable, View
 from solverred.table.table import Table
 
 DELTAS = tuple(
@@ -77,7 +77,7 @@ class Sweep(JsonRecord):
             for point in self.points
         )
 
-    def _view(self) -> View:
+    def view(self) -> View:
         priced = any(point.cost != point.size for point in self.points)
         headings = ("delta", "size", *["cost"] * priced, "consistent", *CLASSIFIERS, "status")
         rows = [
@@ -100,7 +100,7 @@ class Sweep(JsonRecord):
         )
         return [
             f"{self.method.capitalize()} reducts of {self.rows:,} rows ({self.criterion}), over {self.folds} folds",
-            Grid(headings, rows, headings[:-1]),
+            TextTable(headings, rows, headings[:-1]),
             f"All {self.attribute_count:,} attributes: {full}. The commonest class: {percent(self.majority)}.",
             advice,
             *self.notes,
@@ -173,7 +173,7 @@ def _checked(deltas: Any) -> list[float]:
     if not (given := listed(deltas)):
         raise InputError("deltas is empty; give at least one radius, or None for the default range")
     for delta in given:
-        check_distances(delta, None)
+        distances.checked(delta, None)
     return sorted(set(map(float, given)))
 
 

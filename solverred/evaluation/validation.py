@@ -18,7 +18,7 @@ from solverred.evaluation.records import JsonRecord, percent, time_limit_notes
 from solverred.evaluation.reduction import METHODS, Budget, find, with_delta
 from solverred.results.answers import Answer, Attributes
 from solverred.results.display import commonest
-from solverred.results.view import Grid, View
+from solverred.results.view import TextTable, View
 from solverred.table.table import Table
 
 _SHOWN = 15
@@ -59,7 +59,7 @@ class Evaluation(JsonRecord, Answer):
         columns = ("accuracy", "accuracy_all", "standard_error", "standard_error_all")
         return pd.DataFrame({name: getattr(self, name) for name in columns}).rename_axis("classifier")
 
-    def _view(self) -> View:
+    def view(self) -> View:
         def score(means: Accuracy, errors: Accuracy, name: str) -> str:
             return f"{percent(means[name])} ± {100 * errors[name]:.1f}"
 
@@ -79,10 +79,10 @@ class Evaluation(JsonRecord, Answer):
         often = [(quoted(name), f"{times} of {count}") for name, times in used[:_SHOWN]]
         return [
             f"Accuracy of {self.method} reducts over {count} folds, ± one standard error",
-            Grid(headings, scores, headings[1:]),
+            TextTable(headings, scores, headings[1:]),
             f"Always naming the commonest class gives {percent(self.majority)}.",
             f"The folds chose {size} of {counted(len(self.chosen), 'attribute')}.",
-            Grid(("attribute", "folds"), often, ("folds",)),
+            TextTable(("attribute", "folds"), often, ("folds",)),
             f"{len(used) - _SHOWN:,} more were chosen, none of them more often." * (len(used) > _SHOWN),
         ]
 

@@ -11,33 +11,54 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
+
+from solverred.common.clock import Clock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # numba misses a change to a callee in another file, so the files that kernels share name the cache folder.
-_SHARED = ("kernels/jit.py", "kernels/simd.py", "solvers/native/lists.py", "solvers/native/levels.py")
+_SHARED = ("kernels/jit.py", "kernels/simd.py", "solvers/native/clause_lists.py", "solvers/native/stack.py")
 _STAMP = f"solverred-{zlib.crc32(b''.join((_PACKAGE / name).read_bytes() for name in _SHARED)):08x}"
+
+
+class _OptionalCache(FunctionCache):
+    """A cache only saves time. So a full disk, a read-only folder or a damaged file means compiling, never failing."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()  # an empty index lets the next save mend the cache
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, and cache the result wherever a folder can be written."""
+    compiled: Any = numba.njit(function, nogil=True, **_OPTIONS)
     config: Any = numba.config
     chosen = config.CACHE_DIR
     config.CACHE_DIR = str(Path(chosen or _PACKAGE / "__pycache__") / _STAMP)
     try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, **_OPTIONS))
-    except RuntimeError:  # nowhere to write
-        return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
+        with suppress(RuntimeError, OSError):  # nowhere to write
+            compiled._cache = _OptionalCache(function)
     finally:
         config.CACHE_DIR = chosen
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
@@ -52,7 +73,6 @@ class _Compilation(event.Listener):
     """
 
     def __init__(self) -> None:
-        self.seconds = 0.0
         self._starts: list[float] = []
         self._handler: Any = None
         self._interrupted = False
@@ -65,7 +85,7 @@ class _Compilation(event.Listener):
 
     def on_start(self, happening: event.Event) -> None:
         if self._is_ours(happening):
-            if not self.seconds and not self._starts:
+            if not Clock.compiling and not self._starts:
                 logging.getLogger("solverred").warning("Compiling on first use; later runs start at once.")
             if not self._starts and threading.current_thread() is threading.main_thread():
                 self._handler = signal.getsignal(signal.SIGINT)
@@ -77,7 +97,7 @@ class _Compilation(event.Listener):
         if self._is_ours(happening):
             started = self._starts.pop()
             if not self._starts:
-                self.seconds += time.perf_counter() - started
+                Clock.compiling += time.perf_counter() - started
                 handler, interrupted, self._handler, self._interrupted = self._handler, self._interrupted, None, False
                 if handler is not None:
                     signal.signal(signal.SIGINT, handler)
@@ -85,5 +105,4 @@ class _Compilation(event.Listener):
                     signal.raise_signal(signal.SIGINT)
 
 
-compilation = _Compilation()
-event.register("numba:compile", compilation)
+event.register("numba:compile", _Compilation())

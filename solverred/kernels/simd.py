@@ -1,4 +1,4 @@
-"""512-bit vectors for kernels, as portable LLVM operations.
+"""SIMD for kernels: 512-bit vectors, as portable LLVM operations.
 
 A vector holds 8 words or floats, or 64 bytes. Arithmetic works lane by lane, and a scalar on the right is repeated.
 Shifts bring in zeros.

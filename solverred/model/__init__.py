@@ -1,1 +1,1 @@
-"""What solvers see of a problem: numbered attributes, clauses or thresholds, and an oracle that gives more of them."""
+"""All that solvers see of a problem: numbered attributes, their costs, and requirements with the oracle behind them."""

@@ -1,4 +1,4 @@
-"""Absorption: a clause that contains another adds nothing."""
+"""Absorption: a clause that contains another adds nothing, since whatever hits the smaller one hits it too."""
 
 from __future__ import annotations
 
@@ -11,17 +11,19 @@ from solverred.model.bits import by_planes, sizes_of
 
 _STEPS = 20_000_000
 """Vector operations between two checkpoints."""
+_UNROLLED = 4
+"""So many vectors are tested on their first word before one branch, since nearly all of them fail there."""
 
 
 def unabsorbed(words: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """The positions of the sets in `words` that contain none of `kept`. Fastest with `kept` in rising size."""
-    return _filter(words, by_planes(kept, 4 * LANES), len(kept), False)
+    return _filter(words, by_planes(kept, _UNROLLED * LANES), len(kept), False)
 
 
 def minimal_sets(words: np.ndarray) -> np.ndarray:
     """The positions of the sets that contain no other, in rising size. Of equal sets the first stays."""
     order = np.argsort(sizes_of(words), kind="stable")
-    return order[_filter(words[order], by_planes(words[:0], len(words) + 4 * LANES), 0, True)]
+    return order[_filter(words[order], by_planes(words[:0], len(words) + _UNROLLED * LANES), 0, True)]
 
 
 def _filter(words: np.ndarray, kept: np.ndarray, count: int, keep: bool) -> np.ndarray:
@@ -54,13 +56,13 @@ def _sweep(
         outside, at, absorbed = ~words[row, 0], 0, False
         while at < count and not absorbed:
             near = 0
-            for part in range(4):
+            for part in range(_UNROLLED):
                 near |= (load(kept, 0, at + LANES * part) & outside) == 0
             if near:
-                steps += 4 * words.shape[1]
-                for part in range(4):
+                steps += _UNROLLED * words.shape[1]
+                for part in range(_UNROLLED):
                     absorbed = absorbed or _within(words, row, kept, at + LANES * part, count)
-            at += 4 * LANES
+            at += _UNROLLED * LANES
         steps += at // LANES
         if not absorbed:
             survivors[found] = row

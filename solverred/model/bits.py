@@ -76,6 +76,30 @@ def sizes_of(words: np.ndarray) -> np.ndarray:
     return counts[:, 0] if words.shape[1] == 1 else counts.sum(axis=1, dtype=np.uint32)
 
 
+def union_of(words: np.ndarray) -> int:
+    return to_masks(np.bitwise_or.reduce(words, axis=0, keepdims=True))[0]
+
+
+def to_members(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The members of all sets, one set after the other, and where each set starts. The last start is the end."""
+    starts = np.append(0, sizes_of(words).cumsum(dtype=np.int64))
+    flat = np.empty(starts[-1], np.int32)
+    _list_members(np.ascontiguousarray(words), flat)
+    return flat, starts
+
+
+@kernel
+def _list_members(words: np.ndarray, flat: np.ndarray) -> None:
+    at = 0
+    for row in range(len(words)):
+        for w in range(words.shape[1]):
+            rest = words[row, w]
+            while rest:
+                flat[at] = 64 * w + lowest_bit(rest)
+                at += 1
+                rest &= rest - 1
+
+
 def missed_by(words: np.ndarray, mask: int) -> np.ndarray:
     """Which of the sets share no attribute with `mask`."""
     chosen = to_words([mask], 64 * words.shape[1])[0]

@@ -1,70 +1,106 @@
-"""Criteria in which each row has one clause of its own: given clauses, and given coverings."""
+"""The oracle for problems in which each row has one clause of its own, such as given clauses and coverings."""
 
 from __future__ import annotations
 
 import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from solverred.criteria.base import LEARNT, RowOracle
 from solverred.errors import InputError, some
 from solverred.model import bits
-from solverred.model.demands import NO_ROW, Clauses, Demands
-from solverred.model.oracle import Longest, no_limit
+from solverred.model.effort import CALL
+from solverred.model.oracle import SizeCap, no_cap
+from solverred.model.requirements import HANDFUL, NO_ROW, Clauses, Requirements
+from solverred.oracles.arrays import count_meeting
+from solverred.oracles.protocols import CriterionOracle, Measure
 from solverred.table.cells import is_missing
 
 _SIZED = (frozenset, set, list, tuple)
+_ABSORBED = 32 * HANDFUL
+"""A handful is picked from so many of the hardest clauses, since rows repeat each other's far more than pairs do."""
 
 
-class CoveringOracle(RowOracle):
+class CoveringOracle(CriterionOracle, Measure):
     """`related` holds a set of attributes per row, and a row is positive under the sets that meet it."""
 
     def __init__(self, width: int, related: np.ndarray, one_class: bool = False) -> None:
         self.width, self.related, self.size, self.one_class = width, related, len(related), one_class
-        self.call_cost = 2e4 + 3.0 * related.size
+        self.call_cost, self._calls = CALL + 3.0 * related.size, 0
 
     @property
-    def consistent_count(self) -> int:  # type: ignore[override]
-        return int(np.count_nonzero(self.consistent()))
+    def effort(self) -> float:
+        return self._calls * self.call_cost
 
-    def consistent(self) -> np.ndarray:
-        return ~bits.missed_by(self.related[: self.size], (1 << self.width) - 1)
+    @property
+    def measure(self) -> Self:
+        return self
 
-    def worse(self, chosen: int) -> np.ndarray:
-        self.effort += self.call_cost
-        worse = bits.missed_by(self.related[: self.size], chosen) & (not self.one_class)
-        worse[worse] = self.related[: self.size][worse].any(axis=1)
-        return worse
+    @property
+    def listing(self) -> Self:
+        return self
 
-    def loss(self, chosen: int, only_consistent: bool, among: Any = None) -> tuple[int, Any]:
-        among = self.related[: self.size][self.worse(chosen)] if among is None else among[bits.missed_by(among, chosen)]
-        return len(among), among
+    @property
+    def tallies(self) -> Self:
+        return self
+
+    def given(self) -> dict[str, Any]:
+        return {"related": self.related, "one_class": self.one_class}
 
     def clauses_at(self, rows: np.ndarray) -> Clauses:
         return Clauses(self.width, self.related[rows], np.column_stack((rows, np.full(len(rows), NO_ROW))))
 
-    def broken(self, chosen: int) -> Demands:
+    def broken(self, chosen: int) -> Requirements:
         rows = np.flatnonzero(self.worse(chosen))
-        rows = rows[np.argsort(bits.sizes_of(self.related[rows]), kind="stable")[: 32 * LEARNT]]
-        return self.clauses_at(rows).simplified()[:LEARNT]
+        rows = rows[np.argsort(bits.sizes_of(self.related[rows]), kind="stable")[:_ABSORBED]]
+        return self.clauses_at(rows).simplified()[:HANDFUL]
 
-    def critical(self, chosen: int) -> Demands:
-        hits = self.related[: self.size] & bits.to_words([chosen], self.width)
+    def critical(self, chosen: int) -> Requirements:
+        hits = self.related_sets() & bits.to_words([chosen], self.width)
         rows = np.flatnonzero((bits.sizes_of(hits) == 1) & (not self.one_class))
         return self.clauses_at(rows[np.unique(Clauses(self.width, hits[rows], rows).fingerprints(), True)[1]])
 
-    def all_broken(self, chosen: int, longest: Longest = no_limit) -> Iterator[Demands]:
+    def all_broken(self, chosen: int, longest: SizeCap = no_cap) -> Iterator[Requirements]:
         yield self.clauses_at(np.flatnonzero(self.worse(chosen)))
 
     def listing_cost(self, chosen: int) -> float:
         return self.call_cost
 
-    def still_holds(self, demands: Demands) -> np.ndarray:
-        rows = demands.witnesses[:, 0]
-        return (rows >= 0) & (self.related[rows] == demands.body).all(axis=1) & (not self.one_class)
+    def separated(self, chosen: int) -> np.ndarray:
+        return count_meeting(self.all_broken(chosen), chosen, self.width)
+
+    def cells(self) -> None:
+        return None
+
+    def related_sets(self) -> np.ndarray:
+        return self.related[: self.size]
+
+    def consistent(self) -> np.ndarray:
+        return ~bits.missed_by(self.related_sets(), (1 << self.width) - 1)
+
+    def worse(self, chosen: int) -> np.ndarray:
+        self._calls += 1
+        worse = bits.missed_by(self.related_sets(), chosen) & (not self.one_class)
+        worse[worse] = self.related_sets()[worse].any(axis=1)
+        return worse
+
+    def loss(self, chosen: int, only_consistent: bool, among: Any = None) -> tuple[int, Any]:
+        among = self.related_sets()[self.worse(chosen)] if among is None else among[bits.missed_by(among, chosen)]
+        return len(among), among
+
+    def row_weights(self) -> np.ndarray:
+        rows, weights = np.flatnonzero(self.consistent()), np.zeros(self.size, np.int64)
+        _, first, counts = np.unique(self.clauses_at(rows).fingerprints(), return_index=True, return_counts=True)
+        weights[rows[first]] = counts
+        return weights
+
+    def of_rows(self, rows: np.ndarray, chosen: int, each: int | None) -> Iterator[Requirements]:
+        yield self.clauses_at(rows[self.worse(chosen)[rows]])
+
+    def told_apart_by_gaps(self, chosen: int) -> Requirements:
+        return self.no_requirements()
 
 
 def from_clauses(

@@ -1,32 +1,66 @@
-"""Approximate reducts: any criterion, with some rows allowed to fare worse."""
+"""`max_loss`: any criterion, with some rows allowed to fare worse.
+
+No single pair has to be separated now. So the only hard clauses are the complements of sets that lose too many rows.
+Those are weak, and solvers that can take them also get each row's own requirements, as a soft group.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
 from solverred.common.clock import checkpoint
-from solverred.criteria.base import RowOracle
-from solverred.model.oracle import Monotone, grow
+from solverred.model.effort import CALL
+from solverred.model.pruning import grow
+from solverred.model.requirements import Requirements, SoftGroups
+from solverred.oracles.monotone import Monotone
+from solverred.oracles.protocols import CriterionOracle
+
+_PASSES_PER_CLAUSE = 4
+"""Growing a failing set costs about so many full passes, since each step looks at fewer rows."""
 
 
 class Tolerant(Monotone):
-    """No single pair has to be separated now, so the only clauses are complements of sets that lose too many rows."""
-
-    def __init__(self, exact: RowOracle, allowed: int, only_consistent: bool = False) -> None:
+    def __init__(self, exact: CriterionOracle, allowed: int, only_consistent: bool = False) -> None:
+        """With `only_consistent`, only the rows that leave the positive region count."""
         super().__init__(exact.width, self._within_allowance, exact.call_cost)
-        self.exact, self.allowed, self.only_consistent = exact, allowed, only_consistent
+        assert exact.measure is not None
+        self._exact, self._rows, self._allowed, self._only_consistent = exact, exact.measure, allowed, only_consistent
 
     def _within_allowance(self, chosen: int) -> bool:
-        return self.exact.loss(chosen, self.only_consistent)[0] <= self.allowed
+        return self._rows.loss(chosen, self._only_consistent)[0] <= self._allowed
 
     def maximal_failing(self, chosen: int, others: list[int]) -> int | None:
-        # Only rows that fare worse under a set can do so under its supersets, so each step looks at fewer.
-        self.effort += 4 * self.call_cost + 2e4 * len(others)
-        loss, among = self.exact.loss(chosen, self.only_consistent)
+        # Only rows that fare worse under a set can do so under its supersets.
+        self._effort += _PASSES_PER_CLAUSE * self.call_cost + CALL * len(others)
+        loss, among = self._rows.loss(chosen, self._only_consistent)
 
         def still_fails(larger: int) -> bool:
             nonlocal among
             checkpoint()
-            loss, fewer = self.exact.loss(larger, self.only_consistent, among)
-            among = fewer if loss > self.allowed else among
-            return loss > self.allowed
+            loss, fewer = self._rows.loss(larger, self._only_consistent, among)
+            among = fewer if loss > self._allowed else among
+            return loss > self._allowed
 
-        return grow(chosen, others, still_fails) if loss > self.allowed else None
+        return grow(chosen, others, still_fails) if loss > self._allowed else None
+
+    @property
+    def softening(self) -> Self:
+        return self
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return self._rows.row_weights() * (self._rows.consistent() if self._only_consistent else 1)
+
+    def no_groups(self) -> SoftGroups:
+        return SoftGroups(self._exact.no_requirements(), self._weights, self._allowed)
+
+    def members_broken(self, chosen: int, each: int | None) -> Iterator[Requirements]:
+        return self._rows.of_rows(np.flatnonzero(self._weights), chosen, each)
+
+    def members_cost(self) -> float:
+        listing = self._exact.listing
+        return np.inf if listing is None else 2 * listing.listing_cost(0)  # a pair may stand in both its rows' groups

@@ -1,13 +1,25 @@
-"""The complete model in the terms of PySAT and CP-SAT, for users' own constraints and solvers."""
+"""The complete problem, as clauses or in the terms of PySAT and CP-SAT, for users' own constraints and solvers."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
-from solverred.model import bits
-from solverred.model.demands import Demands
-from solverred.questions.state import State
+from solverred.common.clock import Clock, OutOfTime
+from solverred.errors import InputError
+from solverred.model.completion import MOST_CLAUSES, all_soft_groups, complete
+from solverred.model.constraints import Constraints
+from solverred.model.formulation import Formulation
+from solverred.model.problem import Problem
+from solverred.model.requirements import Requirements
+from solverred.solvers.portfolio import Portfolio
+from solverred.solvers.search import Search
+
+_THRESHOLDS = (
+    "under Euclidean or Manhattan distance small gaps add up, so the model is thresholds, not clauses; "
+    'use to_cp_sat(), the opb or lp format, or metric="chebyshev"'
+)
 
 
 class CpSatModel(NamedTuple):
@@ -19,36 +31,80 @@ class CpSatModel(NamedTuple):
     """What 1 of the objective is worth in the user's costs."""
 
 
-def to_wcnf(state: State, clauses: Demands) -> Any:
+@contextmanager
+def _in_time(clock: Clock) -> Iterator[None]:
+    try:
+        with clock.running():
+            yield
+    except OutOfTime:
+        raise InputError("the model was not complete within the time limit; allow more time") from None
+
+
+def _too_large(clausal: bool) -> InputError:
+    kind = f"{MOST_CLAUSES:,} clauses" if clausal else "the thresholds that fit in memory"
+    return InputError(f"the complete model has more than {kind}; ask minimum or reducts, which need only a part")
+
+
+def _all_requirements(problem: Problem, portfolio: Portfolio) -> Requirements:
+    if problem.oracle.listing is None:  # its clauses are complete once all their minimal hitting sets preserve
+        with closing(portfolio.reducts(Search(problem.under(Constraints.none(problem.width))), None)) as blocks:
+            next((None for _ in blocks if problem.store.complete), None)
+    if not complete(problem):
+        raise _too_large(problem.known.clausal)
+    problem.store.tidy(most=float("inf"))
+    return problem.known
+
+
+def all_clauses(problem: Problem, portfolio: Portfolio, clock: Clock) -> Requirements:
+    """The complete, absorbed clause set, or the reason why there is none to give."""
+    if not problem.known.clausal:
+        raise InputError(_THRESHOLDS)
+    with _in_time(clock):
+        return _all_requirements(problem, portfolio)
+
+
+def formulate(problem: Problem, portfolio: Portfolio, clock: Clock, as_clauses: bool) -> Formulation:
+    """The whole problem. Unless it must be clauses, thresholds stay thresholds and a tolerance is soft groups."""
+    formulation = Formulation(problem.constraints)
+    if as_clauses:
+        formulation.require(all_clauses(problem, portfolio, clock))
+        return formulation
+    with _in_time(clock):
+        if problem.oracle.softening is None:
+            formulation.require(_all_requirements(problem, portfolio))
+        elif groups := all_soft_groups(problem):
+            formulation.require_soft(groups)
+        else:
+            raise _too_large(problem.oracle.softening.no_groups().members.clausal)
+    return formulation
+
+
+def to_wcnf(problem: Problem, formulation: Formulation) -> Any:
     from pysat.formula import WCNF
 
-    from solverred.solvers.sat import encode, literals
+    from solverred.model.cnf import Cnf
 
-    hard, prices, top = encode(state.constraints, len(state.names))
     formula = WCNF()
-    formula.extend([literals(clause) for clause in bits.to_masks(clauses.body)] + hard)
-    for variable, price in prices.items():
+    formula.hard = Cnf(formulation).new_clauses()
+    for variable, price in formulation.prices.items():
         formula.append([-variable], weight=price)
-    formula.nv = top
-    formula.variables = {name: variable for variable, name in enumerate(state.names, 1)}
-    formula.unit = state.constraints.unit
+    formula.nv, formula.unit = formulation.variables, problem.constraints.unit
+    formula.variables = {name: variable for variable, name in enumerate(problem.names or (), 1)}
     return formula
 
 
-def to_cnf(state: State, clauses: Demands) -> Any:
+def to_cnf(problem: Problem, formulation: Formulation) -> Any:
     from pysat.formula import CNF
 
-    weighted = to_wcnf(state, clauses)
-    formula = CNF(from_clauses=weighted.hard)
-    formula.nv, formula.variables = weighted.nv, weighted.variables
+    weighted, formula = to_wcnf(problem, formulation), CNF()
+    formula.clauses, formula.nv, formula.variables = weighted.hard, weighted.nv, weighted.variables
     return formula
 
 
-def to_cp_sat(state: State, demands: Demands) -> CpSatModel:
-    from solverred.solvers.cp_sat import Formulation
+def to_cp_sat(problem: Problem, formulation: Formulation) -> CpSatModel:
+    from solverred.model.cp_sat import CpSatEncoding
 
-    formulation = Formulation(state.constraints, [str(name) for name in state.names])
-    formulation.add(demands, divisor=1)
-    formulation.model.minimize(formulation.cost)
-    variables = dict(zip(state.names, formulation.chosen, strict=True))
-    return CpSatModel(formulation.model, variables, float(state.constraints.unit))
+    names = list(problem.names or ())
+    encoding = CpSatEncoding(formulation, list(map(str, names)))
+    encoding.model.minimize(encoding.cost)
+    return CpSatModel(encoding.model, dict(zip(names, encoding.chosen, strict=True)), float(problem.constraints.unit))

@@ -4,49 +4,53 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from solverred.common.clock import STOPS, Clock
-from solverred.criteria.base import RowOracle
+from solverred.common.clock import GRACE, STOPS, Clock, OutOfTime
 from solverred.errors import InfeasibleError, InputError
 from solverred.model import bits
-from solverred.questions.feasibility import find_first
-from solverred.questions.finding import GRACE, prove
+from solverred.model.problem import Problem
+from solverred.model.pruning import indispensable
+from solverred.questions import finding, notes
 from solverred.questions.state import State
-from solverred.results.answers import Explanation, Reason, Verdict
-from solverred.solvers.search import Search, Solver
+from solverred.results.answers import Explanation, Labels, Reason, Verdict
+from solverred.solvers.portfolio import Portfolio
+from solverred.solvers.search import Search
+
+_SEARCH_SHARE = 0.75
+"""The part of an explanation's time limit that the search for its reduct may take."""
 
 
 def verify(state: State, chosen: int) -> Verdict:
-    model, constraints = state.model, state.constraints
-    preserves, violations = model.preserves(chosen), constraints.violations(chosen, state.names)
-    redundant = chosen & ~model.indispensable(chosen) & ~constraints.required if preserves else 0
+    problem, constraints, names = state.problem, state.problem.constraints, state.subject.names
+    preserves, violations = problem.preserves(chosen), constraints.violations(chosen, names)
+    redundant = chosen & ~indispensable(problem, chosen) & ~constraints.required if preserves else 0
     return Verdict(
-        attributes=state.names.of(chosen),
+        attributes=names.of(chosen),
         size=chosen.bit_count(),
         cost=constraints.shown(constraints.cost(chosen)),
         is_reduct=preserves and not redundant and not violations,
         preserves=preserves,
-        redundant=state.names.of(redundant),
-        witness=None if preserves else state.witness(chosen),
+        redundant=names.of(redundant),
+        witness=None if preserves else notes.witness(state, chosen),
+        fatal_loss=() if preserves else names.of(notes.fatal_loss(state, chosen)),
         violations=violations,
-        given_up=state.given_up(chosen),
-        **state.context(*(state.notes_on(chosen) if preserves else ())),
+        given_up=notes.given_up(state, chosen),
+        **notes.context(state, *(notes.on_set(state, chosen) if preserves else ())),
     )
 
 
-def with_gap(state: State, verdict: Verdict, chosen: int, solver: Solver, clock: Clock) -> Verdict:
-    constraints, search = state.constraints, state.search
+def with_gap(state: State, verdict: Verdict, chosen: int, portfolio: Portfolio, clock: Clock) -> Verdict:
+    search, constraints = state.search, state.search.constraints
     # Where the claimed attributes are free and the others cost 1, the minimum adds the fewest.
-    costs = tuple(1 - (chosen >> attribute & 1) for attribute in range(len(state.names)))
-    nearest = Search(state.model, replace(constraints.by_size(), costs=costs))
+    costs = tuple(1 - (chosen >> attribute & 1) for attribute in range(state.problem.width))
+    nearest = Search(state.problem.under(replace(constraints.by_size(), costs=costs)))
     try:
         with clock.running(GRACE):
-            find_first(nearest, state.start_from(chosen))
+            portfolio.find_first(nearest, constraints.start_from(chosen))
             if nearest.best is not None:
                 search.offer(nearest.best)
-        status = prove(state, solver, clock)
-        with clock.running():
-            if status != "interrupted" and not nearest.finished:
-                solver.minimise(nearest)
+        if finding.prove(state, portfolio, clock) != "interrupted":
+            with clock.running():
+                portfolio.minimise(nearest)
     except STOPS:
         pass
     except InfeasibleError as error:
@@ -58,34 +62,79 @@ def with_gap(state: State, verdict: Verdict, chosen: int, solver: Solver, clock:
         lower_bound=constraints.shown(search.bound),
         gap=constraints.shown(constraints.cost(chosen) - search.upper) if found and comparable else None,
         gap_proven=found and search.finished,
-        repair=None if nearest.best is None else state.names.of(nearest.best),
+        repair=None if nearest.best is None else state.subject.names.of(nearest.best),
     )
 
 
-def explain(state: State, chosen: int) -> Explanation:
-    if not state.model.preserves(chosen):
-        witness = state.witness(chosen)
-        rows = f" (it confuses {' and '.join(map(repr, witness))})" if witness else ""
-        raise InputError(f"this set does not preserve the criterion{rows}; repair it first with heuristic(start=...)")
-    reasons = tuple(_reason(state, chosen, attribute) for attribute in bits.members(chosen))
-    return Explanation(attributes=state.names.of(chosen), reasons=reasons, **state.context(*state.notes_on(chosen)))
+def explain_minimum(state: State, portfolio: Portfolio, clock: Clock) -> Explanation:
+    with clock.share(_SEARCH_SHARE):
+        best = finding.minimum(state, portfolio, clock)
+    if best.status == "interrupted":  # an explanation may take as long again, which is not what Ctrl-C asks for
+        raise KeyboardInterrupt
+    if not best.pruned:
+        context = notes.context(state, "The search stopped before its first reduct; allow it more time.")
+        return Explanation(attributes=(), reasons=(), complete=False, status=best.status, **context)
+    explanation = explain(state, state.subject.names.mask("attributes", list(best.attributes or ())), clock)
+    if best.optimal:
+        return explanation
+    caveat = f"The search was stopped, so this set is not proven minimum: no reduct is below {best.lower_bound:,}."
+    return replace(explanation, status=best.status, notes=(*explanation.notes, caveat))
+
+
+def explain(state: State, chosen: int, clock: Clock) -> Explanation:
+    reasons, complete = [], True
+    try:
+        with clock.running(GRACE):
+            if not state.problem.preserves(chosen):
+                witness = notes.witness(state, chosen)
+                rows = f" (it confuses {' and '.join(map(repr, witness))})" if witness else ""
+                raise InputError(f"this set does not preserve the criterion{rows}; repair it with heuristic(start=...)")
+            for attribute in bits.members(chosen):
+                reasons.append(_reason(state, chosen, attribute))
+    except OutOfTime:
+        complete = False
+    return Explanation(
+        attributes=state.subject.names.of(chosen),
+        reasons=tuple(reasons),
+        complete=complete,
+        status="complete" if complete else "time-limit",
+        **notes.context(state, *(notes.on_set(state, chosen) if complete else ())),
+    )
 
 
 def _reason(state: State, chosen: int, attribute: int) -> Reason:
-    model, exact, rest = state.model, state.exact, chosen & ~(1 << attribute)
-    needed, required = not model.preserves(rest), bool(state.constraints.required >> attribute & 1)
-    offered = state.constraints.open_to(rest) & ~chosen if needed and not required else 0
-    substitutes, broken = 0, model.known[:0]
-    for other in bits.members(offered):
-        if not broken.unmet(rest | 1 << other).any():
-            more = model.broken(rest | 1 << other)
-            broken, substitutes = broken + more.hardest(64), substitutes | (not len(more)) << other
-    confused = exact.worse(rest) & ~exact.worse(chosen) if isinstance(exact, RowOracle) else None
+    problem, subject, rest = state.problem, state.subject, chosen & ~(1 << attribute)
+    needed, required = not problem.preserves(rest), bool(problem.constraints.required >> attribute & 1)
+    offered = problem.constraints.open_to(rest) & ~chosen if needed and not required else 0
+    confused: Labels = ()
+    if measure := subject.oracle.measure:
+        lost = measure.worse(rest)
+        confused = subject.labels_of(lost & ~measure.worse(chosen) if state.setup.max_loss else lost)
     return Reason(
-        attribute=state.names[attribute],
+        attribute=subject.names[attribute],
         needed=needed,
         required=required,
-        confused_rows=() if confused is None else state.labels_of(confused),
-        witness=state.witness(rest) if needed else None,
-        substitutes=state.names.of(substitutes),
+        confused_rows=confused,
+        witness=notes.witness(state, rest) if needed else None,
+        fatal_loss=subject.names.of(notes.fatal_loss(state, rest)),
+        substitutes=subject.names.of(_completing(problem, rest, offered)),
     )
+
+
+def _completing(problem: Problem, failing: int, offered: int) -> int:
+    """The offered attributes that each make a failing set preserve, by meeting every requirement that it breaks."""
+    offered &= problem.broken(failing).completing(failing) if offered else 0
+    listing = problem.oracle.listing
+    if not offered or problem.store.complete:
+        return offered
+    if listing and listing.listing_cost(failing) < offered.bit_count() * problem.oracle.call_cost:
+        for broken in listing.all_broken(failing):
+            offered &= broken.completing(failing)
+        return offered
+    found = 0
+    while offered:
+        lowest = offered & -offered
+        broken = problem.broken(failing | lowest)
+        found |= 0 if len(broken) else lowest
+        offered &= ~lowest & broken.completing(failing)
+    return found

@@ -1,48 +1,58 @@
-"""Checking a reducer's options against its table."""
+"""From rows and options to a reducer's first state."""
 
 from __future__ import annotations
 
-import numbers
-import os
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from solverred.common.options import whole
-from solverred.criteria.base import Criterion, Settings
-from solverred.criteria.dominance import Dominance
-from solverred.errors import InputError, check_choice, some
-from solverred.table.columns import Column
+from solverred.criteria.base import Criterion
+from solverred.errors import InputError, some
+from solverred.model.names import Names
+from solverred.oracles.protocols import CriterionOracle
+from solverred.questions import defaults
+from solverred.questions.costs import declare
+from solverred.questions.setup import Setup
+from solverred.questions.state import State
+from solverred.questions.subject import Subject
 from solverred.table.identifiers import LEAST_ROWS
 from solverred.table.rows import Rows
 
+_FEW_CLASSES = 20
 
-def remarks_on(rows: Rows, criterion: Criterion, by_default: bool, decision: Any) -> tuple[str, ...]:
+
+def with_table(setup: Setup, rows: Rows, chosen: Criterion | None = None) -> State:
+    """`chosen` is an automatic criterion that was settled earlier."""
+    names, criterion = Names(rows.names[: rows.width], rows.roles.set_aside), setup.criterion or chosen
+    constraints = declare(names, **setup.wishes)  # before the oracle, which may take long
+    if criterion is None:
+        criterion, oracle = defaults.choose(rows, setup.settings)
+    else:
+        oracle = criterion.bind(rows, setup.settings)
+    delta, remarks = criterion.options().get("delta"), _remarks_on(rows, criterion)
+    subject = Subject(names, oracle, criterion.name, criterion, delta, rows, remarks=remarks)
+    return State.of(setup, subject, constraints, defaults.Watch.over(rows))
+
+
+def without_table(
+    setup: Setup, attributes: Sequence[Hashable], oracle: CriterionOracle, name: str, labels: Sequence[Hashable]
+) -> State:
+    if len(set(attributes)) < len(attributes):
+        raise InputError("attributes lists a name twice; give each once")
+    subject = Subject(Names(attributes), oracle, name, row_labels=labels)
+    return State.of(setup, subject, declare(subject.names, **setup.wishes))
+
+
+def _remarks_on(rows: Rows, criterion: Criterion) -> tuple[str, ...]:
     remarks = []
     if (set_aside := rows.roles.set_aside) and rows.count >= LEAST_ROWS:
         remarks.append(f"Set aside as identifiers: {some(list(set_aside))}. To use one, name it in keep (--keep).")
-    if rows.decision is None:
-        if decision is not None:
-            remarks.append(f"Under indiscernibility {decision!r} is a condition too; use ignore to leave it out.")
-    elif not isinstance(criterion, Dominance) and _mostly_distinct(rows.decision):
-        remarks.append(f"Most rows are a class of their own; is {rows.decision.name!r} the decision, or a measurement?")
-    if by_default and hasattr(criterion, "delta"):
-        measured = next(column.name for column in rows.conditions if column.measured)
+    if rows.roles.unused_decision:
         remarks.append(
-            f"Rows are compared by distance, since {measured!r} looks like a measurement; "
-            "name a criterion, or list such columns in nominal, to compare them for equality."
+            f"Under indiscernibility {some(rows.roles.unused_decision)} is a condition too; use ignore to leave it out."
         )
+    if rows.decision is not None and criterion.needs.classes and len(rows.decision.levels) > _FEW_CLASSES:
+        classes = int(np.count_nonzero(np.bincount(rows.decision.codes)))
+        if classes > max(_FEW_CLASSES, rows.count // 2):
+            remarks.append(f"Most rows are a class of their own; is {rows.decision.name!r} the decision?")
     return tuple(remarks)
-
-
-def _mostly_distinct(column: Column) -> bool:
-    codes = column.codes
-    return len(column.levels) > 20 and 2 * int(np.count_nonzero(np.bincount(codes))) > max(40, len(codes))
-
-
-def settings(missing: str, seed: Any, jobs: Any) -> Settings:
-    check_choice("missing", missing, ("value", "any"))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not isinstance(jobs, numbers.Integral) or not (int(jobs) > 0 or jobs == -1):
-        raise InputError(f"jobs must be a number of threads, or -1 for all cores; got {jobs!r}")
-    return Settings(missing, whole("seed", seed), cores if jobs == -1 else int(jobs))

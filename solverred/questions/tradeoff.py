@@ -1,74 +1,98 @@
 """The best dependency within each size or budget.
 
 The search asks, again and again, for the cheapest set that loses fewer rows than the last. The allowance only shrinks,
-so every clause and every bound carries over.
+so every clause and every bound carries over. Under redundancy, a set counts as it stands after its worst failure.
 """
 
 from __future__ import annotations
 
-from solverred.common.clock import STOPS, Clock, checkpoint, status_of
+from dataclasses import replace
+
+from solverred.common.clock import GRACE, STOPS, Clock, checkpoint, status_of
 from solverred.model import bits
-from solverred.model.model import Model
+from solverred.model.oracle import Oracle
+from solverred.model.problem import Problem
+from solverred.oracles.redundant import Redundant
 from solverred.oracles.tolerant import Tolerant
-from solverred.questions.feasibility import find_first, first_reduct
-from solverred.questions.finding import GRACE
+from solverred.questions import notes
+from solverred.questions.feasibility import first_reduct
 from solverred.questions.state import State
 from solverred.results.answers import Point, Tradeoff
-from solverred.solvers.search import Search, Solver
+from solverred.solvers.portfolio import Portfolio
+from solverred.solvers.search import Search
 
 
-def tradeoff(state: State, solver: Solver, clock: Clock) -> Tradeoff:
-    exact, constraints = state.with_rows("tradeoff"), state.constraints
+class _Loss:
+    """How many consistent rows a set loses."""
+
+    def __init__(self, state: State) -> None:
+        self._state, self._spare = state, state.setup.redundancy
+        self._failures = Redundant(state.exact, self._spare)
+
+    def __call__(self, chosen: int, among: object = None) -> int:
+        """`among` speeds this up, if the measure gave it for a subset."""
+        measure, worst = self._state.subject.measure("tradeoff"), 0
+        for lost in (0, *self._failures.losses(chosen)):
+            checkpoint()
+            worst = max(worst, measure.loss(chosen & ~lost, True, None if lost else among)[0])
+        return worst
+
+    def at_most(self, rows: int) -> Oracle:
+        tolerant = Tolerant(self._state.subject.oracle, rows, only_consistent=True)
+        return Redundant(Problem.over(tolerant), self._spare, self._state.exact) if self._spare else tolerant
+
+
+def tradeoff(state: State, portfolio: Portfolio, clock: Clock) -> Tradeoff:
+    measure, constraints = state.subject.measure("tradeoff"), state.exact.constraints
     if not constraints.allows(constraints.required):
-        first_reduct(state)  # raises, with the conflict
-    losses = {constraints.required: exact.loss(constraints.required, True)[0]}
-    oracle = Tolerant(exact, 0, only_consistent=True)
-    search, status = Search(Model(oracle), constraints), "complete"
+        first_reduct(state, portfolio)  # raises, with the conflict
+    loss = _Loss(state)
+    losses = {constraints.required: loss(constraints.required)}
+    search, status = Search(Problem.over(loss.at_most(0), constraints)), "complete"
     try:
         with clock.running(GRACE):
-            _sketch(state, losses)
+            _sketch(state, portfolio, loss, losses)
         with clock.running():
             lost = losses[constraints.required]
             while lost:
-                oracle.allowed = lost - 1
+                search.problem = replace(search.problem, oracle=loss.at_most(lost - 1))
                 search.keep(min((s for s in losses if losses[s] < lost), key=constraints.cost, default=None))
-                find_first(search, constraints.required)
-                if not search.finished:
-                    solver.minimise(search)
+                portfolio.find_first(search, constraints.required)
+                portfolio.minimise(search)
                 if search.best is None:
                     break
-                losses[search.best] = exact.loss(search.best, True)[0]
+                losses[search.best] = loss(search.best)
                 lost = min(loss for chosen, loss in losses.items() if constraints.cost(chosen) <= search.upper)
     except STOPS as stop:
         status = status_of(stop)
     points = []
     for budget, chosen in _front(state, losses):
-        positive = exact.consistent_count - losses[chosen]
+        positive = measure.consistent_count - losses[chosen]
         proven = status == "complete" or budget < search.bound or not losses[chosen]
         points.append(
             Point(
                 budget=constraints.shown(budget),
-                attributes=state.names.of(chosen),
-                dependency=positive / max(state.row_count, 1),
+                attributes=state.subject.names.of(chosen),
+                dependency=positive / max(state.subject.row_count, 1),
                 positive_rows=positive,
                 proven=proven,
             )
         )
     return Tradeoff(
-        points=tuple(points), complete=status == "complete", status=status, seconds=clock.seconds, **state.context()
+        points=tuple(points),
+        complete=status == "complete",
+        status=status,
+        seconds=clock.seconds,
+        **notes.context(state),
     )
 
 
-def _sketch(state: State, losses: dict[int, int]) -> None:
+def _sketch(state: State, portfolio: Portfolio, loss: _Loss, losses: dict[int, int]) -> None:
     """Good sets of every size, to show should time run out: the best reduct thinned out, and forward selection."""
-    exact, constraints = state.with_rows("tradeoff"), state.constraints
-
-    def loss(chosen: int, among: object = None) -> int:
-        checkpoint()
-        return exact.loss(chosen, True, among)[0]
-
-    find_first(state.search, constraints.required)
-    chosen = state.search.best or constraints.required
+    measure, constraints = state.subject.measure("tradeoff"), state.exact.constraints
+    reduct = Search(state.exact) if state.setup.max_loss else state.search
+    portfolio.find_first(reduct, constraints.required)
+    chosen = reduct.best or constraints.required
     losses[chosen] = loss(chosen)
     while chosen != constraints.required:
         smaller = [chosen & ~(1 << attribute) for attribute in bits.members(chosen & ~constraints.required)]
@@ -77,16 +101,16 @@ def _sketch(state: State, losses: dict[int, int]) -> None:
     while (
         losses[chosen]
         and (offered := bits.members(constraints.open_to(chosen)))
-        and constraints.cost(chosen) < state.search.upper
+        and constraints.cost(chosen) < reduct.upper
     ):
-        among = exact.loss(chosen, True)[1]
+        among = measure.loss(chosen, True)[1]
         lost, chosen = min((loss(chosen | 1 << attribute, among), chosen | 1 << attribute) for attribute in offered)
         losses[chosen] = lost
 
 
 def _front(state: State, losses: dict[int, int]) -> list[tuple[int, int]]:
     """Each budget with its best set: every size where there are no costs, else each cost at which it improves."""
-    constraints = state.constraints
+    constraints = state.exact.constraints
     front: list[tuple[int, int]] = []
     by_size = constraints == constraints.by_size()
     for cost, loss, chosen in sorted((constraints.cost(chosen), loss, chosen) for chosen, loss in losses.items()):

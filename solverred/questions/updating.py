@@ -1,105 +1,36 @@
 """Adding and removing rows, keeping what was learnt.
 
-Each known demand has rows behind it, and is retracted only when no rows call for it any more. What it had absorbed
-comes back through the oracle. The work is done on a copy of the state, which the reducer adopts only at the end.
+Copying a table for each added row would cost more than the update. So an update changes the rows and the oracle in
+place, and makes a new state around them. If it fails, `undo` rolls the rows back and marks the old state as spoilt, and
+`heal` builds its oracle anew when it is next needed.
 """
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from solverred.criteria.base import CASES, Change, RowOracle
-from solverred.errors import InputError
-from solverred.model.demands import NO_ROW, Demands
-from solverred.oracles.partition.oracle import cases_by_codes
-from solverred.oracles.tolerant import Tolerant
-from solverred.questions.state import State
+from solverred.model import revision
+from solverred.model.completion import complete, completion_cost
+from solverred.model.effort import MILLISECOND
+from solverred.model.problem import Problem
+from solverred.model.pruning import is_reduct
+from solverred.model.requirements import Requirements
+from solverred.oracles.cases import CASES, cases_by_codes
+from solverred.oracles.protocols import Change, Updater
+from solverred.questions import notes, reviewing
+from solverred.questions.requests import Request, most_in_turn
+from solverred.questions.state import Memory, State
 from solverred.results.answers import Update
-from solverred.solvers.search import Search
 from solverred.table.columns import Column
-from solverred.table.rows import Rows
-from solverred.table.table import Table
 
-_ONE_BY_ONE = 32
-"""Up to this many rows are taken in turn, on a table large enough for that to beat building the oracle anew."""
-_CHEAP = 2e6
-"""A complete model is completed again at once if that costs no more, so that the update can report on it."""
-
-
-@dataclass
-class Request:
-    """Checked rows to add, singly or as columns, or the numbers of rows to remove."""
-
-    labels: Sequence[Hashable] = ()
-    singles: Sequence[list[Any]] = ()
-    batch: Sequence[Column] = ()
-    index: pd.Index | None = None
-    """The labels of `batch`."""
-    removed: Sequence[int] = ()
-
-
-def _table_of(state: State) -> Rows:
-    if state.rows is None:
-        raise InputError("this reducer has no table to add rows to or remove them from; build a new one")
-    return state.rows
-
-
-def _in_turn(rows: Rows) -> int:
-    return min(_ONE_BY_ONE, 3 + rows.count // 800)
-
-
-def addition(state: State, more: Any) -> Request:
-    rows = _table_of(state)
-    if isinstance(more, dict | pd.Series | Mapping):
-        own = None
-        if isinstance(more, pd.Series):
-            own, names = None if more.name is None else [more.name], more.index.tolist()
-            more = dict(zip(names, _cells_of(more), strict=True))
-            if len(more) < len(names):
-                rows.check_names(names)
-        labels = rows.labels.new_labels(
-            [label.item() if isinstance(label, np.generic) else label for label in own] if own else None, 1
-        )
-        return Request(labels, [rows.typed_row(more, labels[0])])
-    if isinstance(more, Table):
-        if more.cuts:
-            raise InputError("add takes raw values and applies the reducer's own cuts; do not discretise the new rows")
-        more = more.restored(rows.roles.names).frame
-    elif isinstance(more, list | tuple) and all(isinstance(row, Mapping) for row in more):
-        labels = rows.labels.new_labels(None, len(more))
-        return Request(labels, [rows.typed_row(row, label) for row, label in zip(more, labels, strict=True)])
-    if not isinstance(more, pd.DataFrame):
-        raise InputError(
-            f"add takes a mapping, a Series, a list of mappings or a DataFrame; got a {type(more).__name__}"
-        )
-    unlabelled = more.index.dtype.kind in "iu" and np.array_equal(more.index, np.arange(len(more)))
-    if len(more) > _in_turn(rows):
-        index = rows.labels.new_index(None if unlabelled else more.index, len(more))
-        return Request(index.tolist(), batch=rows.typed_batch(more, index), index=index)
-    labels = rows.labels.new_labels(None if unlabelled else more.index.tolist(), len(more))
-    rows.check_names(names := more.columns.tolist())
-    is_short = any(dtype.kind == "f" and dtype != np.float64 for dtype in more.dtypes)
-    cells = zip(*(_cells_of(column) for _, column in more.items()), strict=True) if is_short else more.to_numpy(object)
-    records = [dict(zip(names, row, strict=True)) for row in cells]
-    return Request(labels, [rows.typed_row(row, label) for row, label in zip(records, labels, strict=True)])
-
-
-def _cells_of(series: pd.Series) -> list[Any]:
-    """`tolist` would widen a float32 without a trace, and so hide the decimal that it stands for."""
-    return list(series.array) if series.dtype.kind == "f" and series.dtype != np.float64 else series.tolist()
-
-
-def removal(state: State, labels: Any) -> Request:
-    rows = _table_of(state)
-    if len(found := rows.labels.find(labels)) == rows.count:
-        raise InputError("that would remove every row; keep at least one")
-    return Request(removed=found)
+_CHEAP = 2 * MILLISECOND
+"""A complete store is completed again at once if that costs no more, so that the update can report on it."""
+_LEAST_CROWD = 256
+"""Removed rows are dropped once they outnumber half of the others by so many, so that memory stays flat."""
 
 
 @dataclass
@@ -109,10 +40,11 @@ class _Effect:
     relaxed: bool = False
     tightened: bool = False
     rescaled: bool = False
+    started_over: bool = False
     retracted: int = 0
     cases: list[str] = field(default_factory=list)
-    broken: list[Demands] = field(default_factory=list)
-    """The added rows' demands that the remembered reducts break or, in a complete model, all of them."""
+    broken: list[Requirements] = field(default_factory=list)
+    """The added rows' requirements that the remembered reducts break or, for a complete store, all of them."""
 
     def note(self, change: Change) -> None:
         self.relaxed |= change.relaxed
@@ -121,120 +53,145 @@ class _Effect:
 
 def apply(old: State, request: Request) -> tuple[State, Update]:
     """Changes the rows and the oracle that `old` shares with the result. If this fails, call `undo`."""
-    state, effect, known = copy.copy(old), _Effect(), old.model.known
-    state.search = Search(copy.copy(old.model), state.constraints, bound=old.search.bound)
-    removed = _table_of(old).labels.of(request.removed) if request.removed else ()
-    if not _step_by_step(state, old.search.best, request, effect):
+    subject, effect, known = old.subject, _Effect(), old.exact.known
+    removed = subject.labels(request.removed) if request.removed else ()
+    exact = Problem(subject.oracle, old.exact.constraints, old.exact.store.copy(), subject.names)
+    in_turn = _change_in_turn(old, request, effect)
+    state = State(old.setup, subject, exact, old.watch, old.memory, old.gaps)
+    if not in_turn:
         _rebuild(state, request, effect)
-    # Clauses from a tolerance or a user's function have no rows behind them to check.
-    if effect.rescaled or state.allowed_loss or not old.model.oracle.can_list:
-        state.start_over()
-        effect.tightened, effect.retracted, known = True, len(known), state.model.known
+    state, revisions = reviewing.review(state, request)
+    # Clauses from a user's function have no rows behind them to check.
+    if revisions or effect.rescaled or (updater := state.subject.oracle.updater) is None:
+        _start_over(state)
+        effect.started_over = effect.tightened = True
+        effect.retracted, known = len(known), state.exact.known
     else:
-        _revise(state, effect)
+        _revise(state, updater, effect)
+    if not revisions:
+        _carry_over(old, state, effect)
 
-    best, last, model = old.search.best, old.last, state.model
-    if best is not None and _is_reduct(state, best, True, effect):
-        state.search.best, state.search.upper = best, old.search.upper
-    if last is not None:
-        same = last == best
-        state.last_holds = state.search.best is not None if same else _is_reduct(state, last, old.last_holds, effect)
-    preserves = None if last is None else state.last_holds or model.preserves(last)
+    last, carried, now = old.memory.last, state.memory.last, state.exact.known
+    preserves = carried is not None and (state.memory.last_holds or state.problem.preserves(carried))
     return state, Update(
         added=tuple(request.labels),
         removed=removed,
         cases=tuple(effect.cases),
-        clauses_added=0
-        if model.known is known
-        else len(np.setdiff1d(model.known.fingerprints(), known.fingerprints())),
+        clauses_added=0 if now is known else len(np.setdiff1d(now.fingerprints(), known.fingerprints())),
         clauses_retracted=effect.retracted,
-        last_reduct=None if last is None else state.names.of(last),
-        still_holds=None if last is None else state.last_holds,
-        still_preserves=preserves,
-        witness=state.witness(last) if last is not None and not preserves else None,
+        last_reduct=None if last is None else old.subject.names.of(last),
+        still_holds=None if last is None else state.memory.last_holds,
+        still_preserves=None if last is None else preserves,
+        witness=notes.witness(state, carried) if carried is not None and not preserves else None,
+        fatal_loss=() if carried is None or preserves else state.subject.names.of(notes.fatal_loss(state, carried)),
         rescaled=effect.rescaled,
-        **state.context(),
+        rechosen=bool(revisions),
+        **notes.context(state, *revisions),
     )
 
 
-def _is_reduct(state: State, chosen: int, was_reduct: bool, effect: _Effect) -> bool:
-    if was_reduct and not (effect.tightened or effect.retracted):
-        return not any(demands.unmet(chosen).any() for demands in effect.broken)
-    model = state.model
-    return model.preserves(chosen) and not chosen & ~state.constraints.required & ~model.indispensable(chosen)
-
-
-def _step_by_step(state: State, best: int | None, request: Request, effect: _Effect) -> bool:
+def _change_in_turn(old: State, request: Request, effect: _Effect) -> bool:
     """Change the rows, and the oracle with them for as long as it can follow. Returns whether it could."""
-    rows = _table_of(state)
-    crowded = len(rows.removed) + len(request.removed) > 256 + rows.count // 2
-    few = not (request.batch or crowded) and len(request.singles) + len(request.removed) <= _in_turn(rows)
-    oracle = state.exact if few and isinstance(state.exact, RowOracle) else None
-    watched = [0] if state.model.complete else [s for s in dict.fromkeys((best, state.last)) if s is not None]
+    rows = old.subject.table()
+    crowded = len(rows.removed) + len(request.removed) > _LEAST_CROWD + rows.count // 2
+    few = not (request.batch or crowded) and len(request.singles) + len(request.removed) <= most_in_turn(rows)
+    updater = old.subject.oracle.updater if few else None
+    remembered = dict.fromkeys((old.search.best, old.memory.last))
+    watched = [0] if old.exact.store.complete else [chosen for chosen in remembered if chosen is not None]
     for values, label in zip(request.singles, request.labels, strict=False):
         rows.append(values, label)
-        if oracle and (change := oracle.add(values)):
+        if updater and (change := updater.add(values)):
             effect.note(change)
             effect.cases.append(CASES[change.case])
-            effect.broken += filter(len, [oracle.broken_at(rows.size - 1, chosen) for chosen in watched])
+            effect.broken += filter(len, [updater.broken_at(rows.size - 1, chosen) for chosen in watched])
         else:
-            oracle = None
+            updater = None
     for row in request.removed:
         rows.removed.add(row)
-        if oracle and (change := oracle.remove(row)):
+        if updater and (change := updater.remove(row)):
             effect.note(change)
         else:
-            oracle = None
-    return oracle is not None
+            updater = None
+    return updater is not None
 
 
 def _rebuild(state: State, request: Request, effect: _Effect) -> None:
-    old_scale = getattr(state.exact, "scale", None)
-    _renumber(state, request.batch, request.index)
-    rows, exact = _table_of(state), state.exact
+    before = state.subject.oracle.updater
+    _bind_anew(state, request.batch, request.index)
+    rows, updater = state.subject.table(), state.subject.oracle.updater
     if request.labels:
         first = rows.size - len(request.labels)
-        cases = exact.cases_from(first) if isinstance(exact, RowOracle) else cases_by_codes(rows, first)
+        cases = updater.cases_from(first) if updater else cases_by_codes(rows, first)
         effect.cases = np.array(CASES, object).take(cases).tolist()
     effect.relaxed, effect.tightened, effect.broken = True, True, []
-    effect.rescaled = getattr(exact, "scale", None) != old_scale
+    effect.rescaled = bool(before and updater and updater.scale != before.scale)
 
 
-def _renumber(state: State, batch: Sequence[Column] = (), index: pd.Index | None = None) -> None:
-    """Compact the rows, build their oracle anew, and point the known demands at the rows' new numbers."""
-    assert state.criterion is not None
-    rows, numbers = _table_of(state).compacted(batch, index)
-    exact, model = state.criterion.bind(rows, state.settings), state.model
-    known = replace(model.known, witnesses=np.append(numbers, NO_ROW)[model.known.witnesses])
-    oracle = Tolerant(cast(RowOracle, exact), model.oracle.allowed) if isinstance(model.oracle, Tolerant) else exact
-    state.rows, state.exact, state.gaps, model.oracle, model.known = rows, exact, None, oracle, known
+def _bind_anew(state: State, batch: Sequence[Column] = (), index: pd.Index | None = None) -> None:
+    """Compact the rows, build their oracle anew, and point the known requirements at the rows' new numbers."""
+    subject, store = state.subject, state.exact.store.copy()
+    assert subject.criterion is not None
+    rows, numbers = subject.table().compacted(batch, index)
+    oracle = subject.criterion.bind(rows, state.setup.settings)
+    store.renumber_rows(numbers)
+    subject, exact = replace(subject, rows=rows, oracle=oracle), replace(state.exact, oracle=oracle, store=store)
+    state.subject, state.exact, state.gaps = subject, exact, None
+    state.start_search()
 
 
-def _revise(state: State, effect: _Effect) -> None:
-    """Bring the known demands, and what rests on them, up to date."""
-    model = state.model
-    was_complete = model.complete
-    if effect.relaxed and (retracted := model.recheck()):
-        effect.retracted, state.search.bound = retracted, 0
-    for demands in effect.broken:
-        holds = model.oracle.still_holds(demands)
+def _start_over(state: State) -> None:
+    state.exact, state.gaps = Problem.over(state.subject.oracle, state.exact.constraints, state.subject.names), None
+    state.start_search()
+
+
+def _revise(state: State, updater: Updater, effect: _Effect) -> None:
+    """Bring the known requirements up to date."""
+    exact, was_complete = state.exact, state.exact.store.complete
+    if effect.relaxed:
+        effect.retracted = revision.retract(exact, updater.still_holds(exact.known))
+    for brought in effect.broken:
+        holds = updater.still_holds(brought)
         effect.tightened |= not holds.all()  # a later row of the batch took its witnesses away
-        model.take_in(demands[holds])
+        revision.take_in(exact, brought[holds])
     if effect.tightened:
-        model.reopen()
-    if was_complete and not model.complete and model.oracle.call_cost < _CHEAP / 8 and model.finishing_cost() < _CHEAP:
-        model.finish()
-    if state.gaps and not (len(state.gaps[1]) and model.oracle.still_holds(state.gaps[1]).all()):
+        exact.store.reopen()
+    is_quick = exact.oracle.call_cost < _CHEAP / 8  # or even the estimate would cost too much
+    if was_complete and not exact.store.complete and is_quick and completion_cost(exact) < _CHEAP:
+        complete(exact)
+    if state.gaps and not (len(state.gaps[1]) and updater.still_holds(state.gaps[1]).all()):
         state.gaps = None
+
+
+def _carry_over(old: State, state: State, effect: _Effect) -> None:
+    """Keep the bound and the reducts wherever they are still true."""
+    # A wrapper's requirements depend on the whole table, so under one nothing is known to be left as it was.
+    is_plain = old.problem is old.exact and state.problem is state.exact
+    undisturbed = is_plain and not (effect.tightened or effect.retracted)
+    search, best, memory = state.search, old.search.best, old.memory
+
+    def still_is_reduct(chosen: int, was_one: bool) -> bool:
+        if was_one and undisturbed:
+            return not any(brought.unmet(chosen).any() for brought in effect.broken)
+        return is_reduct(state.problem, chosen)
+
+    if is_plain and not (effect.retracted or effect.started_over):
+        search.bound, search.prover = old.search.bound, old.search.prover
+    if best is not None and still_is_reduct(best, True):
+        search.best, search.upper = best, old.search.upper
+    if memory.last is not None:
+        holds = search.best is not None if memory.last == best else still_is_reduct(memory.last, memory.last_holds)
+        state.memory = Memory(memory.by_question, memory.last, holds, memory.proven)
 
 
 def undo(state: State, mark: tuple[int, int], request: Request) -> None:
     state.spoilt, state.superseded = True, False
-    _table_of(state).roll_back(mark, request.removed)
+    state.subject.table().roll_back(mark, request.removed)
 
 
 def heal(state: State) -> None:
     """Rebuild the oracle, if a failed update left it half changed."""
     if state.spoilt:
-        _renumber(state)
-        state.spoilt = False
+        before = state.search
+        _bind_anew(state)
+        state.search.keep(before.best)
+        state.search.bound, state.search.prover, state.spoilt = before.bound, before.prover, False

@@ -7,12 +7,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
 import pandas as pd
 
-from solverred.common.clock import Clock, OutOfTime
-from solverred.criteria.neighborhood import Neighborhood
-from solverred.questions.finding import GRACE
+from solverred.common.clock import GRACE, Clock, OutOfTime
 from solverred.reducer import Reducer
 from solverred.results.answers import Attributes, Count, Explanation, Result, Tradeoff
 
@@ -97,18 +94,22 @@ class _Schedule:
 
 def gather(reducer: Reducer, time_limit: float | None) -> Findings:
     """The quick questions come first. The two that can use up any amount of time share what is left."""
-    schedule, rows, constraints = _Schedule(time_limit), reducer._now.rows, reducer._now.constraints
+    schedule, constraints = _Schedule(time_limit), reducer.problem.constraints
     minimum = reducer.minimum(schedule.limit(0.4))
     schedule.interrupted, reduct = minimum.status == "interrupted", minimum.attributes
     rowless = Absent("A custom criterion only says true or false, and has no rows to count.", unfinished=False)
     no_reduct = Absent("No reduct was found in time.")
-    counts_rows, criterion = minimum.consistent_rows is not None, reducer.criterion
+    counts_rows, options = minimum.consistent_rows is not None, reducer.criterion.options() if reducer.criterion else {}
 
     inconsistent = schedule.ask(lambda: _inconsistent(reducer, reduct or ()), 0.3) if counts_rows else rowless
-    explanation = schedule.ask(lambda: reducer.explain(reduct), 0.4) if minimum.pruned else no_reduct
+    explanation = (
+        schedule.search(lambda limit: reducer.explain(reduct, time_limit=limit), 0.4, GRACE)
+        if minimum.pruned
+        else no_reduct
+    )
     core = schedule.ask(reducer.core, 0.4)
     matrix = full_matrix = None
-    if isinstance(criterion, Neighborhood) and (criterion.blocks or criterion.groups is not None):
+    if options.get("blocks") or options.get("groups") is not None:
         matrix = schedule.ask(lambda: reducer.significance_matrix(reduct), 0.4) if minimum.pruned else no_reduct
         if len(reducer.attributes) <= _WIDEST_MATRIX:
             full_matrix = schedule.ask(reducer.significance_matrix, 0.3)
@@ -116,7 +117,7 @@ def gather(reducer: Reducer, time_limit: float | None) -> Findings:
     count = schedule.search(reducer.count, 0.9)
     return Findings(
         attributes=reducer.attributes,
-        decisions=() if rows is None else tuple(rows.roles.decisions),
+        decisions=reducer.decisions,
         measure="size" if constraints == constraints.by_size() else "cost",
         minimum=minimum,
         core=core,
@@ -132,25 +133,16 @@ def gather(reducer: Reducer, time_limit: float | None) -> Findings:
 
 
 def _inconsistent(reducer: Reducer, reduct: Attributes) -> Inconsistent:
-    state = reducer._now
-    # By position, since a DataFrame may give several rows one label.
-    outside = ~state.present(state.with_rows("report").consistent())
-    if state.rows is None or not outside.any():
-        labels = state.labels_of(outside)[:_SHOWN_ROWS]
-        return Inconsistent(int(outside.sum()), pd.DataFrame(index=pd.Index(labels, tupleize_cols=False)), 0, False)
-    rows, width = state.rows.compacted()[0], state.rows.width
-    where = np.flatnonzero(outside)
-    equals = np.zeros(len(where), np.int64)
-    for column in rows.conditions:
-        codes = column.codes[where].astype(np.int64)
-        equals = pd.factorize(equals * (codes.max() + 1) + codes)[0]
-    where = where[np.argsort(equals, kind="stable")[:_SHOWN_ROWS]]
-    conditions = sorted(rows.conditions, key=lambda column: column.name not in reduct)[:_SHOWN_COLUMNS]
-    columns = [*rows.columns[width:], *conditions]
-    sample = pd.DataFrame(
-        {at: column.values()[where] for at, column in enumerate(columns)},
-        pd.Index(rows.labels.of(where.tolist()), tupleize_cols=False),
-        dtype=object,
-    ).set_axis(pd.Index([column.name for column in columns], tupleize_cols=False), axis=1)
-    binned = any(column.name in rows.roles.cuts for column in columns)
-    return Inconsistent(int(outside.sum()), sample, width - len(conditions), binned)
+    rows = reducer.inconsistent_rows(_SHOWN_ROWS)
+    context, attributes = reducer.describe(), set(reducer.attributes)
+    others = [at for at, name in enumerate(rows.columns) if name not in attributes]
+    conditions = [at for at, name in enumerate(rows.columns) if name in attributes]
+    shown = sorted(conditions, key=lambda at: rows.columns[at] not in reduct)[:_SHOWN_COLUMNS]
+    sample = rows.iloc[:, others + shown] if len(rows) else rows.iloc[:, :0]
+    binned = not reducer.cuts.keys().isdisjoint(sample.columns)
+    return Inconsistent(
+        context["rows"] - context["consistent_rows"],
+        sample,
+        len(rows.columns) - len(sample.columns) if len(rows) else 0,
+        binned,
+    )

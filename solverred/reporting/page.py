@@ -131,7 +131,7 @@ def _figures(found: Findings) -> Markup:
 
 
 def _minimum(result: Result, found: Findings) -> Markup:
-    headline, *lines = display.of_result(result)
+    headline, *lines = result.view()
     if result.attributes is None or result.size is None:
         return warning(headline)
     status, given_up = lines

@@ -14,17 +14,17 @@ class Record:
         """The fields as lists, dictionaries and plain values."""
         return plain(self)
 
-    def _view(self) -> View:
+    def view(self) -> View:
         raise NotImplementedError
 
-    def _whole_view(self) -> View:
-        return self._view()
+    def whole_view(self) -> View:
+        return self.view()
 
     def __repr__(self) -> str:
-        return as_text(self._whole_view())
+        return as_text(self.whole_view())
 
     def _repr_html_(self) -> str:
-        return as_html(self._whole_view())
+        return as_html(self.whole_view())
 
 
 def _unchanged(value: Any) -> Any:

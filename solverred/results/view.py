@@ -12,7 +12,7 @@ from solverred.common.wording import printable
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextTable:
     headings: Sequence[str]
     rows: Sequence[Sequence[Any]]
     numeric: Sequence[str] = ()
@@ -41,21 +41,21 @@ class Grid:
         return f"<table><thead>{line('th', self.headings)}</thead><tbody>{body}</tbody></table>"
 
 
-View = Sequence[str | Grid]
+View = Sequence[str | TextTable]
 """The first line is the headline. Empty lines and tables are left out."""
 
 
-def _parts(view: View) -> list[str | Grid]:
-    return [part for part in view if (part.rows if isinstance(part, Grid) else part)]
+def _parts(view: View) -> list[str | TextTable]:
+    return [part for part in view if (part.rows if isinstance(part, TextTable) else part)]
 
 
 def as_text(view: View) -> str:
-    parts = [f"\n{part.text()}\n" if isinstance(part, Grid) else printable(part) for part in _parts(view)]
+    parts = [f"\n{part.text()}\n" if isinstance(part, TextTable) else printable(part) for part in _parts(view)]
     return "\n".join(parts).replace("\n\n\n", "\n\n").rstrip("\n")
 
 
 def as_html(view: View) -> str:
-    parts = [part.html() if isinstance(part, Grid) else f"<div>{html.escape(part)}</div>" for part in _parts(view)]
+    parts = [part.html() if isinstance(part, TextTable) else f"<div>{html.escape(part)}</div>" for part in _parts(view)]
     # The classes keep a notebook from reading what stands between two dollar signs as mathematics.
     opening = '<div class="tex2jax_ignore mathjax_ignore">'
     return f'{opening}<div style="font-weight:bold">{parts[0]}</div>{"".join(parts[1:])}</div>'

@@ -1,1 +1,1 @@
-"""Solvers. They know attribute numbers and a model, and no table or criterion."""
+"""The back ends, and the portfolio that chooses among them. They see a problem, and no table or criterion."""

@@ -1,65 +1,152 @@
-"""CP-SAT, on the demands that its candidates have broken so far.
+"""The CP-SAT back end. Its cuts and learnt clauses suit short clauses, fees and groups, and it takes users' own
+constraints.
 
-It runs with one worker, which makes it repeatable, and with the full LP relaxation, without which its bound stays put.
+CP-SAT cannot take a constraint in mid-search. So each round solves the requirements given so far, and the solutions
+that fail teach the next. Given every requirement, one round is all it takes.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-import numpy as np
 from ortools.sat.python import cp_model
 
 from solverred.common.clock import interruptibly
+from solverred.errors import InputError
 from solverred.model import bits
-from solverred.model.constraints import Constraints
-from solverred.model.demands import NEED, Clauses, Demands
-from solverred.solvers.fallback import FED, reducts_from
-from solverred.solvers.local import WARM_UP, LocalSearch
-from solverred.solvers.search import Blocks, Search
+from solverred.model.cp_sat import CpSatEncoding
+from solverred.model.effort import MILLISECOND, SECOND
+from solverred.model.problem import Problem
+from solverred.model.requirements import Requirements
+from solverred.solvers.blocking import reducts_by_blocking
+from solverred.solvers.feed import Feed
+from solverred.solvers.search import Blocks, Resources, Search, Steps
 
-_COARSE = 1 << 32
-"""Terms are divided by this and rounded up, which only weakens a threshold and keeps CP-SAT's numbers small."""
-_WARM_CELLS = 50_000
-_SAMPLE, _SAMPLING = 5000, 1e8
-"""How many of the hardest demands to start from, where listing them takes no longer than this."""
+_RESOLUTION = 1 << 12
+"""Thresholds are rounded to so many steps, which keeps the linear relaxation's numbers small."""
+_MOST_LITERALS = 50_000
+_ROUND = 5 * MILLISECOND
+"""The effort of starting a solve."""
+_FIRST_BATCH, _LARGEST_BATCH = 8, 4096
+"""A listing asks for so many solutions at first, and twice as many each round."""
 
 
-class Formulation:
-    """A CP-SAT model with a Boolean per attribute, the constraints, and their cost."""
+class CpSat:
+    @staticmethod
+    def supports(problem: Problem) -> bool:
+        return True
 
-    def __init__(self, constraints: Constraints, names: Sequence[str] | None = None) -> None:
-        self.model = cp_model.CpModel()
-        self.chosen = [self.model.new_bool_var(name) for name in names or [""] * len(constraints.costs)]
-        self.model.add_bool_and(self.variables(constraints.required))
-        self.model.add_bool_and([~variable for variable in self.variables(constraints.forbidden)])
-        for group in constraints.exclusive:
-            self.model.add_at_most_one(self.variables(group))
-        fees = [(fee, self.model.new_bool_var("fee"), group) for fee, group in constraints.fees if group]
-        for _, paid, group in fees:
-            self.model.add_max_equality(paid, self.variables(group))
-        self.cost = cp_model.LinearExpr.weighted_sum(
-            self.chosen + [paid for _, paid, _ in fees], [*constraints.costs, *(fee for fee, _, _ in fees)]
-        )
-        self.clauses: list[int] = []
+    def __init__(self, search: Search, resources: Resources, first_turn: float = math.inf) -> None:
+        """With `first_turn`, a solve ends after so much effort, and each later one may take four times as much."""
+        self._search, self._resources, self._turn = search, resources, first_turn
 
-    def variables(self, attributes: int) -> list[cp_model.IntVar]:
-        return [self.chosen[attribute] for attribute in bits.members(attributes)]
+    def steps(self) -> Steps:
+        search, problem = self._search, self._search.problem
+        feed = Feed(problem, _RESOLUTION, _MOST_LITERALS)
+        encoding, spent = CpSatEncoding(feed.formulation), _ROUND
+        self._add_own_constraints(encoding)
+        encoding.model.minimize(encoding.cost)
+        while not search.finished:
+            feed.load_in_bulk(spent)
+            encoding.update()
+            encoding.model.add_linear_constraint(encoding.cost, search.bound, search.upper - 1)
+            effort = self._round(feed, encoding)
+            spent += effort
+            yield effort
 
-    def add(self, demands: Demands, divisor: int = _COARSE) -> None:
-        if isinstance(demands, Clauses):
-            for clause in bits.to_masks(demands.body):
-                self.model.add_bool_or(self.variables(clause))
-                self.clauses.append(clause)
+    def _add_own_constraints(self, encoding: CpSatEncoding) -> None:
+        if own := self._search.constraints.own:
+            own(encoding.model, encoding.chosen)
+            if encoding.model.has_objective():
+                raise InputError("subject_to may only add constraints; to change the objective, give costs")
+            if fault := encoding.model.validate():
+                raise InputError(f"subject_to made the model invalid ({fault.splitlines()[0]}); mend that constraint")
+
+    def _round(self, feed: Feed, encoding: CpSatEncoding) -> float:
+        search, solver = self._search, self._solver(feed)
+        lessons: list[tuple[Requirements, int]] = []
+        costs: list[int] = []
+
+        def take(candidate: int) -> bool:
+            costs.append(search.constraints.cost(candidate))
+            if len(broken := search.problem.broken(candidate)):
+                lessons.append((broken, candidate))
+            else:
+                search.offer(candidate)
+            return not search.finished
+
+        # Large costs give bounds a little off in floats, so those are trusted a little less.
+        solver.best_bound_callback = lambda bound: search.raise_bound(math.ceil(bound * (1 - 1e-12) - 1e-6))
+        if _solve(solver, encoding.model, search.problem.width, take) in (cp_model.INFEASIBLE, cp_model.OPTIMAL):
+            search.raise_bound(min(costs, default=search.upper))
         else:
-            for terms in (-(-demands.body // divisor)).tolist():
-                self.model.add(cp_model.LinearExpr.weighted_sum(self.chosen, terms) >= NEED // divisor)
+            self._turn *= 4
+        for broken, candidate in lessons:
+            feed.teach(broken, candidate)
+        if lessons and not search.finished:
+            met: list[Requirements] = []
+            search.repair(lessons[-1][1], met)
+            for broken in met[1:]:
+                feed.formulation.require(broken, _RESOLUTION)
+        return SECOND * solver.deterministic_time + _ROUND
 
-    def demand(self, demands: Demands, candidate: int) -> None:
-        self.add(demands)
-        if not isinstance(demands, Clauses):  # the candidate may slip through the rounded thresholds
-            self.add(demands[:1].as_clauses(candidate))
+    def _solver(self, feed: Feed) -> cp_model.CpSolver:
+        solver = cp_model.CpSolver()
+        parameters = solver.parameters
+        parameters.random_seed = self._resources.seed % (1 << 31)
+        parameters.max_deterministic_time = self._turn / SECOND
+        parameters.num_workers = 1
+        parameters.linearization_level = 2
+        return solver
+
+    def reducts(self, limit: int | None) -> Blocks:
+        # A soft group's variable would only multiply the solutions.
+        feed = Feed(self._search.problem, _RESOLUTION, _MOST_LITERALS, softly=False)
+        return reducts_by_blocking(feed, _Enumeration(feed, limit).propose, limit)
+
+
+class _Enumeration:
+    """Proposes ever larger batches of solutions. With clauses alone, it asks that each chosen attribute be needed."""
+
+    def __init__(self, feed: Feed, limit: int | None) -> None:
+        self._feed, self._encoding, self._batch = feed, CpSatEncoding(feed.formulation), _FIRST_BATCH
+        if limit is not None:
+            self._encoding.model.add(self._encoding.cost <= limit)
+
+    def propose(self) -> list[int]:
+        self._encoding.update()
+        model, solver, solutions = self._encoding.model.clone(), cp_model.CpSolver(), []
+        solver.parameters.num_workers, solver.parameters.linearization_level = 1, 0
+        solver.parameters.cp_model_presolve = False
+        if self._feed.problem.known.clausal and not self._feed.formulation.inequalities:
+            self._ask_minimal(model)
+            solver.parameters.enumerate_all_solutions = True
+            self._batch = min(2 * self._batch, _LARGEST_BATCH)
+        else:
+            model.minimize(self._encoding.cost)
+            solver.parameters.stop_after_first_solution = True
+
+        def take(candidate: int) -> bool:
+            solutions.append(candidate)
+            return len(solutions) < self._batch
+
+        _solve(solver, model, self._feed.problem.width, take)
+        return solutions
+
+    def _ask_minimal(self, model: cp_model.CpModel) -> None:
+        problem = self._feed.problem
+        chosen = [model.get_bool_var_from_proto_index(at) for at in range(problem.width)]
+        reasons: list[list[cp_model.IntVar]] = [[] for _ in chosen]
+        for clause in self._feed.formulation.clauses:
+            if clause and clause[0] > 0:  # the others block reducts
+                once, hits = model.new_bool_var(""), cp_model.LinearExpr.sum([chosen[each - 1] for each in clause])
+                model.add(hits <= 1).only_enforce_if(once)
+                model.add(hits >= 2).only_enforce_if(~once)
+                for literal in clause:
+                    reasons[literal - 1].append(once)
+        for attribute in bits.members(problem.everything & ~problem.constraints.required):
+            model.add_bool_or([~chosen[attribute], *reasons[attribute]])
 
 
 class _Solutions(cp_model.CpSolverSolutionCallback):
@@ -78,8 +165,7 @@ class _Solutions(cp_model.CpSolverSolutionCallback):
 
 
 def _solve(solver: cp_model.CpSolver, model: cp_model.CpModel, width: int, take: Callable[[int], bool]) -> object:
-    """Returns the status."""
-    solver.parameters.num_workers = 1
+    """Pass each solution to `take`, for as long as that returns true. Returns the status."""
     solver.parameters.catch_sigint_signal = False  # its own handler would kill Python at a later Ctrl-C
     solutions = _Solutions(width, take)
     status = interruptibly(lambda: solver.solve(model, solutions), solver.stop_search)
@@ -87,116 +173,3 @@ def _solve(solver: cp_model.CpSolver, model: cp_model.CpModel, width: int, take:
         raise solutions.failure
     assert status != cp_model.MODEL_INVALID, model.validate()
     return status
-
-
-def _warm(search: Search) -> Formulation:
-    search.model.tidy()
-    formulation, known = Formulation(search.constraints), search.model.known
-    hardest = known.hardest(_WARM_CELLS if isinstance(known, Clauses) else 2 * FED)
-    if isinstance(known, Clauses):
-        hardest = hardest[: max(FED, np.searchsorted(hardest.offers().cumsum(), _WARM_CELLS))]
-    formulation.add(hardest)
-    return formulation
-
-
-class CpSat:
-    def __init__(self, seed: int) -> None:
-        self._seed = seed % (1 << 31)
-
-    def minimise(self, search: Search, effort: float = math.inf) -> None:
-        """Stops early once it has spent `effort`, in about nanoseconds."""
-        LocalSearch(search, self._seed).improve(WARM_UP)
-        if not search.finished and search.model.sampling_cost() < _SAMPLING:
-            search.model.sample(_SAMPLE)
-        formulation, patience, for_bound = _warm(search), 1.0, False
-        formulation.model.minimize(formulation.cost)
-        while not search.finished and effort > 0:
-            formulation.model.add_linear_constraint(formulation.cost, search.bound, search.upper - 1)
-            formulation.model.clear_hints()
-            for attribute in bits.members(search.best or 0):
-                formulation.model.add_hint(formulation.chosen[attribute], True)
-            solver = cp_model.CpSolver()
-            solver.parameters.random_seed = self._seed
-            solver.parameters.linearization_level = 2
-            solver.parameters.add_lp_constraints_lazily = False
-            solver.parameters.root_lp_iterations = 100_000
-            solver.parameters.symmetry_level = solver.parameters.cp_model_probing_level = 0
-            solver.parameters.max_presolve_iterations = 1
-            solver.parameters.optimize_with_lb_tree_search = for_bound
-            solver.parameters.max_deterministic_time = min(patience, effort / 1e9 + 0.1)
-            # Large costs give bounds a little off in floats, so those are trusted a little less.
-            solver.best_bound_callback = lambda bound: search.raise_bound(math.ceil(bound * (1 - 1e-12) - 1e-6))
-            lessons: list[tuple[Demands, int]] = []
-            solutions: list[int] = []
-
-            def take(candidate: int, lessons: list = lessons, solutions: list = solutions) -> bool:
-                solutions.append(candidate)
-                if len(broken := search.model.broken(candidate)):
-                    lessons.append((broken.hardest(FED), candidate))
-                else:
-                    search.offer(candidate)
-                return not search.finished
-
-            status = _solve(solver, formulation.model, search.model.width, take)
-            effort -= 1e9 * solver.deterministic_time + 1e7
-            if status in (cp_model.INFEASIBLE, cp_model.OPTIMAL):
-                search.raise_bound(min(map(search.constraints.cost, solutions), default=search.upper))
-            else:
-                # Out of patience: turn to the search that raises the bound, or back to the one that finds sets.
-                for_bound = not for_bound
-                patience = 20 * patience if for_bound else patience / 4
-            for broken, candidate in lessons:
-                formulation.demand(broken, candidate)
-            if lessons:
-                met: list[Demands] = []
-                search.repair(lessons[-1][1], met)
-                for broken in met[1:]:
-                    formulation.add(broken)
-
-    def reducts(self, search: Search, limit: int | None) -> Blocks:
-        return reducts_from(_Enumeration(search, limit), search)
-
-
-class _Enumeration:
-    """Proposes ever larger batches of solutions. With clauses alone, it asks that each chosen attribute be needed."""
-
-    def __init__(self, search: Search, limit: int | None) -> None:
-        self._search, self._formulation, self._batch = search, _warm(search), 8
-        self.demand = self._formulation.demand
-        if limit is not None:
-            self._formulation.model.add(self._formulation.cost <= limit)
-
-    def block(self, reduct: int) -> None:
-        self._formulation.model.add_bool_or([~variable for variable in self._formulation.variables(reduct)])
-
-    def propose(self) -> list[int]:
-        model, solver, solutions = self._formulation.model.clone(), cp_model.CpSolver(), []
-        solver.parameters.linearization_level = 0
-        solver.parameters.cp_model_presolve = False
-        if isinstance(self._search.model.known, Clauses):
-            self._ask_minimal(model)
-            solver.parameters.enumerate_all_solutions = True
-            self._batch = min(2 * self._batch, 4096)
-        else:
-            model.minimize(self._formulation.cost)
-            solver.parameters.stop_after_first_solution = True
-
-        def take(candidate: int) -> bool:
-            solutions.append(candidate)
-            return len(solutions) < self._batch
-
-        _solve(solver, model, self._search.model.width, take)
-        return solutions
-
-    def _ask_minimal(self, model: cp_model.CpModel) -> None:
-        chosen = [model.get_bool_var_from_proto_index(at) for at in range(self._search.model.width)]
-        reasons: list[list[cp_model.IntVar]] = [[] for _ in chosen]
-        for clause in self._formulation.clauses:
-            attributes, once = bits.members(clause), model.new_bool_var("")
-            hits = cp_model.LinearExpr.sum([chosen[attribute] for attribute in attributes])
-            model.add(hits <= 1).only_enforce_if(once)
-            model.add(hits >= 2).only_enforce_if(~once)
-            for attribute in attributes:
-                reasons[attribute].append(once)
-        for attribute in bits.members(self._search.model.everything & ~self._search.constraints.required):
-            model.add_bool_or([~chosen[attribute], *reasons[attribute]])

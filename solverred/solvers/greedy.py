@@ -1,4 +1,4 @@
-"""Greedy completion of a set of attributes, asking the oracle only when all known demands are met."""
+"""The greedy rule: add the attribute that meets most for its cost. The oracle is asked only once all known is met."""
 
 from __future__ import annotations
 
@@ -6,23 +6,27 @@ import numpy as np
 
 from solverred.model import bits
 from solverred.model.constraints import Constraints
-from solverred.model.demands import Clauses, Demands
-from solverred.model.model import Model
+from solverred.model.problem import Problem
+from solverred.model.requirements import Requirements
 
 _CELLS = 1 << 16
-"""How many demands times attributes are scored for one pick."""
+"""How many requirements times attributes are scored for one pick. The hardest decide it, so more add little."""
+_LEAST_SCORED = 64
+_REMEMBERED = 8
+"""How many of the requirements broken at each stage go into `met`."""
 
 
-def complete(model: Model, constraints: Constraints, chosen: int, met: list[Demands] | None = None) -> int | None:
+def extend(problem: Problem, chosen: int, met: list[Requirements] | None = None) -> int | None:
     """A preserving superset of `chosen` that the constraints allow, or None at a dead end.
 
-    `met` collects some of the demands that were broken on the way.
+    `met` collects some of the requirements that were broken on the way.
     """
+    constraints = problem.constraints
     costs = np.array(constraints.costs, float) + 1e-9
-    while len(broken := model.broken(chosen)):
-        broken = broken.hardest(64 + _CELLS // max(model.width, 1))
+    while len(broken := problem.broken(chosen)):
+        broken = broken.hardest(_LEAST_SCORED + _CELLS // max(problem.width, 1))
         if met is not None:
-            met.append(broken[:8])
+            met.append(broken[:_REMEMBERED])
         while len(broken):
             offered = constraints.open_to(chosen)
             picks = _unavoidable(broken, offered)
@@ -35,8 +39,8 @@ def complete(model: Model, constraints: Constraints, chosen: int, met: list[Dema
     return chosen
 
 
-def _unavoidable(broken: Demands, offered: int) -> int:
-    return broken.needed(offered) if isinstance(broken, Clauses) else 0
+def _unavoidable(broken: Requirements, offered: int) -> int:
+    return broken.needed(offered) if broken.clausal else 0
 
 
 def _fees(constraints: Constraints, chosen: int) -> np.ndarray | float:
@@ -46,12 +50,11 @@ def _fees(constraints: Constraints, chosen: int) -> np.ndarray | float:
     return due
 
 
-def _best_value(broken: Demands, chosen: int, offered: int, prices: np.ndarray) -> int:
-    shares = broken.shares(chosen).astype(np.float32) * bits.to_flags(
-        bits.to_words([offered], broken.width), broken.width
-    )
+def _best_value(broken: Requirements, chosen: int, offered: int, prices: np.ndarray) -> int:
+    is_offered = bits.to_flags(bits.to_words([offered], broken.width), broken.width)
+    shares = broken.shares(chosen).astype(np.float32) * is_offered
     supply = shares.sum(axis=1)
     if supply.min() == 0:
         return 0
-    # Demands that few attributes serve count for more.
+    # Requirements that few attributes serve count for more.
     return 1 << int(np.argmax((shares / supply[:, None]).sum(axis=0) / prices))

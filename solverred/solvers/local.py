@@ -1,7 +1,8 @@
-"""Local search with clause weights, for a good upper bound where the exact search is slow to find one.
+"""Local search with clause weights, for a good upper bound where an exact search is slow to find one.
 
-It keeps a set that is cheaper than the best reduct. Each step adds the best attribute of a random open clause, drops
-the attributes that are missed least, and makes the clauses that stay open weigh more.
+It keeps a set that is cheaper than the best reduct, and so leaves some clauses open. Each step adds the best attribute
+of a random open clause, drops the attributes that are missed least, and makes the clauses that stay open weigh more.
+The growing weights push it out of any local optimum.
 """
 
 from __future__ import annotations
@@ -12,16 +13,24 @@ from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
 from solverred.kernels.simd import LANES, load, lowest_bit, popcount, splat, store
 from solverred.model import bits
-from solverred.model.demands import Clauses
-from solverred.solvers.plan import Plan
-from solverred.solvers.search import Search
+from solverred.model.effort import CALL
+from solverred.model.presolve import Residual
+from solverred.model.problem import Problem
+from solverred.model.requirements import HANDFUL, Requirements
+from solverred.solvers.search import Resources, Search, Steps
 
-WARM_UP = 1e7
-"""The effort that a general solver spends here first."""
-_START = 1024
-"""How many known clauses it starts with. It takes in more as its candidates break them."""
-_SLICE = 20_000_000
+_FIRST_CLAUSES = 1024
+"""How many known clauses it starts with, since a step takes time in their number. Its candidates bring more."""
+_STEP_EFFORT = 2_000_000
+"""How long it searches before it lets others take a turn."""
+_DROPPED_FOR_NEAR = 3
+"""Dropping so many attributes from a failed candidate shows the clauses that its neighbours would break next."""
 _STEP, _COUNT, _RANDOM = 0, 1, 2
+"""The cells of the kernel's `state`: the steps taken, how many members the set has, and the random generator."""
+_MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407
+"""Knuth's linear congruential generator."""
+_LONGEST_TABU = 8
+"""An attribute that has left stays out for up to so many steps."""
 
 
 @inlined
@@ -42,7 +51,7 @@ def _open(hits: np.ndarray, word: int, size: int) -> int:
 
 
 @kernel
-def _wander(
+def _swap_until_covered(
     clauses: np.ndarray,
     columns: np.ndarray,
     size: int,
@@ -89,7 +98,7 @@ def _wander(
             while rest:
                 clause, opened = 64 * word + lowest_bit(rest), opened + 1
                 weights[clause] += 1
-                state[_RANDOM] = state[_RANDOM] * 6364136223846793005 + 1442695040888963407
+                state[_RANDOM] = state[_RANDOM] * _MULTIPLIER + _INCREMENT
                 target = clause if (((state[_RANDOM] >> 33) & 0x7FFFFFFF) * opened) >> 31 == 0 else target
                 rest &= rest - 1
         if target < 0 or work > budget:
@@ -106,7 +115,7 @@ def _wander(
                         both &= both - 1
                 rest &= rest - 1
         state[_STEP] += 1
-        most, rest_for = -np.inf, min(2 + count // 4, 8)
+        most, rest_for = -np.inf, min(2 + count // 4, _LONGEST_TABU)
         for w in range(planes):
             rest = clauses[target, w]
             while rest:
@@ -127,68 +136,69 @@ def _wander(
 
 
 class LocalSearch:
-    """`improve` may be called again and again. It does nothing for thresholds, fees or exclusive groups."""
+    @staticmethod
+    def supports(problem: Problem) -> bool:
+        return problem.known.clausal and not problem.constraints.coupled
 
-    def __init__(self, search: Search, seed: int) -> None:
-        self._search, self._seed, self._started = search, seed, False
-        coupled = search.constraints.fees or search.constraints.exclusive
-        self.applies = isinstance(search.model.known, Clauses) and not coupled
+    def __init__(self, search: Search, resources: Resources) -> None:
+        self._search, self._seed = search, resources.seed
 
     def _start(self, best: int) -> None:
-        search, self._started = self._search, True
-        planned = Plan.of(search.model.known.hardest(4 * _START), search.constraints)
-        assert planned is not None
-        self._plan = planned[0]
-        width = self._plan.width
-        self._costs = self._plan.costs
-        start = self._plan.numbers[bits.members(best & ~self._plan.forced)]
+        problem = self._search.problem
+        presolved = Residual.of(problem.known.by_kind()[0].hardest(4 * _FIRST_CLAUSES), problem.constraints)
+        assert presolved is not None
+        self._residual, clauses = presolved
+        width, self._costs = self._residual.width, self._residual.costs
+        start = self._residual.numbers[bits.members(best & ~self._residual.forced)]
         self._members = np.append(start, np.zeros(width + 1 - len(start), np.int64))
         self._moved, self._gains = np.zeros(width, np.int64), np.zeros(width, np.int64)
         self._state = np.array([3, len(start), self._seed % (1 << 62)])
         self._clauses, self._weights = bits.to_words([], width), np.zeros(0, np.int64)
         self._columns = np.zeros((width, 0), np.int64)
-        self._take(planned[1].hardest(_START).body)
+        self._take(clauses.hardest(_FIRST_CLAUSES).body)
 
     def _take(self, words: np.ndarray) -> None:
         whole = len(self._clauses) >> 6
-        local = self._plan.local(words)
+        local = self._residual.local(words)
         assert local.any(axis=1).all()  # the kernel must be able to pick from each
         self._clauses = np.concatenate((self._clauses, local))
         self._weights = np.append(self._weights, np.ones(len(words), np.int64))
         if 64 * self._columns.shape[1] < len(self._clauses) + 64 * LANES:
             self._columns = np.pad(self._columns, ((0, 0), (0, len(self._clauses) // 64 + 2 * LANES)))
-        fresh = bits.from_flags(bits.to_flags(self._clauses[64 * whole :], self._plan.width).T)
+        fresh = bits.from_flags(bits.to_flags(self._clauses[64 * whole :], self._residual.width).T)
         self._columns[:, whole : whole + fresh.shape[1]] = fresh
 
-    def improve(self, effort: float) -> None:
+    def steps(self) -> Steps:
         search = self._search
-        if not self.applies or search.finished or search.best is None:
+        if search.best is None:
             return
-        if not self._started:
-            self._start(search.best)
-        plan = self._plan
-        while effort > 0 and not search.finished and search.upper > plan.base_cost:
+        self._start(search.best)
+        residual = self._residual
+        while not search.finished and search.upper > residual.base_cost:
             checkpoint()
-            work, found = _wander(
-                self._clauses,
-                self._columns,
-                len(self._clauses),
-                self._weights,
-                self._costs,
-                search.upper - 1 - plan.base_cost,
-                int(min(effort, _SLICE)),
-                self._members,
-                self._moved,
-                self._state,
-                np.empty((2, self._columns.shape[1]), np.int64),
-                self._gains,
-            )
-            effort -= work + 1e4
-            if found:
-                effort += search.model.effort - 1e5
-                candidate = plan.forced | bits.mask_of(plan.attributes[self._members[: self._state[_COUNT]]])
-                if len(broken := search.model.broken(candidate)):
-                    self._take((broken.hardest(32) + search.model.near(candidate)).broken_by(plan.forced).body)
-                else:
-                    search.offer(candidate)
-                effort -= search.model.effort
+            clauses = self._clauses, self._columns, len(self._clauses), self._weights
+            limit, hits = search.upper - 1 - residual.base_cost, np.empty((2, self._columns.shape[1]), np.int64)
+            state = self._members, self._moved, self._state, hits, self._gains
+            work, covered = _swap_until_covered(*clauses, self._costs, limit, _STEP_EFFORT, *state)
+            if covered:
+                self._try(residual.forced | bits.mask_of(residual.attributes[self._members[: self._state[_COUNT]]]))
+            yield work + CALL * (5 if covered else 0.5)
+
+    def _try(self, candidate: int) -> None:
+        if len(broken := self._search.problem.broken(candidate)):
+            lesson = broken.hardest(HANDFUL).as_clauses(candidate) + self._near(candidate).by_kind()[0]
+            self._take(lesson.broken_by(self._residual.forced).body)
+        else:
+            self._search.offer(candidate)
+
+    def _near(self, candidate: int) -> Requirements:
+        """New requirements that `candidate` barely meets or breaks."""
+        problem, attributes = self._search.problem, bits.members(candidate)
+        knows_the_hardest = problem.store.complete or problem.store.sampled
+        if knows_the_hardest or problem.oracle.listing is None or len(attributes) <= _DROPPED_FOR_NEAR:
+            return problem.known[:0]
+        dropped = bits.mask_of(
+            attributes[(len(problem.known) + at) % len(attributes)] for at in range(_DROPPED_FOR_NEAR)
+        )
+        problem.store.learn(near := problem.oracle.broken(candidate & ~dropped))
+        return near

@@ -1,34 +1,54 @@
-"""What all solvers of one problem share: the best reduct so far, and a true lower bound on the cost of any."""
+"""What the back ends of one problem share: the best reduct so far, and a true lower bound on the cost of any."""
 
 from __future__ import annotations
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from solverred.model.constraints import Constraints
-from solverred.model.demands import Demands
-from solverred.model.model import Model
+from solverred.model.problem import Problem
+from solverred.model.pruning import prune
+from solverred.model.requirements import Requirements
 from solverred.solvers import greedy
 
+Steps = Generator[float, None, None]
+"""Work in short steps. Each yields the effort that it took, apart from what the problem counts itself."""
 Blocks = Generator[np.ndarray, None, None]
+"""Reducts, as rows of words."""
+
+
+@dataclass(frozen=True)
+class Resources:
+    jobs: int = 1
+    seed: int = 0
+    executor: Any = None
 
 
 @dataclass(eq=False)
 class Search:
-    model: Model
-    constraints: Constraints
+    problem: Problem
     best: int | None = None
     upper: int = field(init=False)
     """The cost of `best`, or more than any set costs."""
     bound: int = 0
     unpruned: int | None = None
     """A preserving, feasible set, for when time runs out before the first reduct."""
+    hint: int | None = None
+    """A preserving set that may break the user's own constraints, and is worth building on."""
+    solver: str = "auto"
+    """The name of the solver at work."""
+    prover: str | None = None
+    """The name of the solver that proved `bound`."""
 
     def __post_init__(self) -> None:
         self.keep(self.best)
+
+    @property
+    def constraints(self) -> Constraints:
+        return self.problem.constraints
 
     def keep(self, reduct: int | None) -> None:
         self.best, self.upper = reduct, self.constraints.total + 1 if reduct is None else self.constraints.cost(reduct)
@@ -39,25 +59,37 @@ class Search:
         return self.bound >= self.upper
 
     def raise_bound(self, bound: int) -> None:
-        self.bound = max(self.bound, min(bound, self.upper))
+        if (bound := min(bound, self.upper)) > self.bound:
+            self.bound, self.prover = bound, self.solver
 
     def offer(self, chosen: int) -> int:
         """Prune a preserving, feasible set to a reduct, and keep that if it is strictly cheaper."""
         self.unpruned = chosen
-        reduct = self.model.prune(chosen, self.constraints.dearest_first(chosen))
+        # A user's own constraints may need an attribute that the criterion does not.
+        reduct = chosen if self.constraints.own else prune(self.problem, chosen)
         if self.constraints.cost(reduct) < self.upper:
             self.keep(reduct)
         return reduct
 
-    def repair(self, start: int, met: list[Demands] | None = None) -> int | None:
-        """Offer the greedy completion of a feasible set. Returns that reduct, or None at a dead end."""
-        chosen = greedy.complete(self.model, self.constraints, start, met)
-        return None if chosen is None else self.offer(chosen)
+    def repair(self, start: int, met: list[Requirements] | None = None) -> int | None:
+        """Offer the greedy extension of a feasible set. Returns that reduct, or None at a dead end."""
+        chosen = greedy.extend(self.problem, start, met)
+        return None if chosen is None or self.constraints.own else self.offer(chosen)
 
 
-class Solver(Protocol):
-    def minimise(self, search: Search) -> None:
-        """Work until `search` is finished. Whenever it is stopped, its best reduct and its bound are true."""
+class BackEnd(Protocol):
+    @staticmethod
+    def supports(problem: Problem) -> bool: ...
 
-    def reducts(self, search: Search, limit: int | None) -> Blocks:
-        """Every reduct that costs at most `limit`, once, in blocks of words."""
+    def __init__(self, search: Search, resources: Resources) -> None: ...
+
+    def steps(self) -> Steps:
+        """Work on the search until it is finished. Between two steps, its best reduct and its bound are true.
+
+        Other back ends may improve either between two steps.
+        """
+
+
+class ExactBackEnd(BackEnd, Protocol):
+    def reducts(self, limit: int | None) -> Blocks:
+        """Every reduct that costs at most `limit`, once."""

@@ -194,6 +194,16 @@ class Column:
             )
         return self.mapped([as_float(level - origin if origin else level) for level in self.listed_levels()])
 
+    def numbers_at(self, rows: np.ndarray | slice) -> np.ndarray:
+        if self.raw is not None:
+            return self.raw[rows].astype(np.float64)
+        return np.array([np.nan, *map(as_float, self.levels)])[self.codes[rows]]
+
+    @property
+    def has_few_levels(self) -> bool:
+        """Whether it is coded, with no more levels than categories have."""
+        return self.raw is None and len(self.levels) <= MOST_CATEGORIES
+
     def distinct_numbers(self) -> np.ndarray:
         """The values that occur in this numeric column."""
         used = np.flatnonzero(np.bincount(self.codes)[1:])
@@ -210,10 +220,12 @@ class Column:
         return not isinstance(self.levels, range) and bool(self.missing().any())
 
     def values(self) -> np.ndarray:
+        return self.values_at(slice(None))
+
+    def values_at(self, rows: np.ndarray | slice) -> np.ndarray:
         if self.raw is not None:
-            return self.raw
-        levels = np.fromiter([None, *self.listed_levels()], object)
-        return levels[self.codes]
+            return self.raw[rows]
+        return np.fromiter([None, *self.listed_levels()], object)[self.codes[rows]]
 
     @property
     def measured(self) -> bool:

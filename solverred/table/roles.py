@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,21 +15,9 @@ from solverred.table import decisions, identifiers, numerals
 from solverred.table.cells import is_number
 from solverred.table.columns import MISSING, Column, columns_of
 from solverred.table.labels import RowLabels
+from solverred.table.needs import Needs
 from solverred.table.rows import Roles, Rows
 from solverred.table.table import Table
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What a criterion asks of a table's columns."""
-
-    decision: bool = True
-    classes: bool = True
-    """Whether the decision's values are compared for equality, so that a quantity will not do."""
-    groups: tuple[Hashable, ...] = ()
-    """The column that gives each row's subtable, if there is one."""
-    named: tuple[Hashable, ...] = ()
-    """The columns that its options name."""
 
 
 def as_table(given: Any) -> Table:
@@ -58,8 +46,9 @@ def rows_of(
     named, groups = existing("decision", decision, known), existing("groups", list(needs.groups), known)
     required = [name for name in one_or_several(require, known) if isinstance(name, Hashable)]
     kept = {*existing("keep", keep, known), *nominal, *required, *needs.named, *table.kept}
+    unused_decision: tuple[Hashable, ...] = ()
     if not needs.decision:
-        kept, named = set(known), []
+        kept, named, unused_decision = set(known), [], tuple(named)
     elif not named:
         if decision is not None or not table.has_decision:
             raise InputError("this criterion needs a decision; name its column, or use the indiscernibility criterion")
@@ -79,6 +68,7 @@ def rows_of(
         groups=tuple(groups),
         kept=frozenset(kept),
         dropped={name: table.set_aside[name] for name in table.identifiers} | dict.fromkeys(ignored),
+        unused_decision=unused_decision,
         preferences=dict(table.preferences),
         cuts=dict(table.cuts),
     )

@@ -30,6 +30,8 @@ class Roles:
     """The columns that are never taken for identifiers."""
     dropped: Mapping[Hashable, str | None] = field(default_factory=dict)
     """The columns that are not held: identifiers of a file, each with the reason, and ignored ones with None."""
+    unused_decision: tuple[Hashable, ...] = ()
+    """The columns that were named as the decision for a criterion that has none."""
     preferences: Mapping[Hashable, str] = field(default_factory=dict)
     cuts: Mapping[Hashable, tuple[float, ...]] = field(default_factory=dict)
 

@@ -1,6 +1,5 @@
 """Flags reach the library, and bad ones get one line."""
 
-import dataclasses
 import inspect
 from pathlib import Path
 
@@ -9,9 +8,9 @@ import pytest
 import solverred as sr
 from solverred.cli import arguments
 from solverred.cli.commands import COMMANDS
-from solverred.criteria.choice import CRITERIA
-from solverred.heuristics.papers import METHODS
+from solverred.criteria.registry import CRITERIA
 from solverred.io.clauses.formats import FORMATS
+from solverred.questions.papers import METHODS
 
 from .conftest import INSTANCES, IRIS, QIAN
 
@@ -21,7 +20,11 @@ from .conftest import INSTANCES, IRIS, QIAN
     [
         ("minimum", sr.read_table, {"source", "like"}),
         ("minimum", sr.Reducer, {"table", "progress"}),
-        *((name, getattr(sr.Reducer, name), {"self", "executor"}) for name in COMMANDS if hasattr(sr.Reducer, name)),
+        *(
+            (name, getattr(sr.Reducer, name), {"self", "executor", "subject_to"})
+            for name in COMMANDS
+            if hasattr(sr.Reducer, name)
+        ),
         ("evaluate", sr.evaluate, {"table", "reducer_options"}),
         ("sweep", sr.sweep, {"table", "reducer_options"}),
         ("experiments", sr.experiments, {"folder", "on_table"}),
@@ -33,8 +36,8 @@ def test_every_keyword_is_a_flag(command, function, otherwise):
 
 
 def test_the_choices_are_those_of_the_library():
-    options = {name: {field.name for field in dataclasses.fields(kind)} for name, kind in CRITERIA.items()}
-    assert {name: set(keywords) for name, keywords in arguments.CRITERIA.items()} == options
+    for kind in CRITERIA.values():
+        assert set(kind().options()) <= set(arguments.flags_of("minimum").values())
     assert (set(arguments.METHODS), set(arguments.CLAUSE_FORMATS)) == ({"auto", *METHODS}, set(FORMATS))
 
 

@@ -49,7 +49,7 @@ class Updates(RuleBasedStateMachine):
         if (last := update.last_reduct) is not None:
             assert (update.still_holds, update.still_preserves) == (problem.is_reduct(last), problem.preserves(last))
             if not update.still_preserves:
-                checks.true_witness(problem, last, update.witness)
+                checks.true_witness(problem, last, update)
         if before.reducts and problem.reducts and problem.minimum < before.minimum:
             self.shrank["added" if update.added else "removed"] += 1
         # Listing teaches the reducer every clause, so the reducer itself is only sometimes asked.

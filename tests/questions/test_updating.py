@@ -13,7 +13,6 @@ import pytest
 
 import solverred as sr
 from instances import generators
-from solverred.model.model import Model
 from tests import checks, reference
 from tests.interruptions import interrupted_at
 from tests.scenarios import DEPTH, KINDS, SOLVERS, cases, larger, scenario
@@ -341,5 +340,7 @@ def test_a_table_that_has_grown_large_is_not_sampled_at_its_old_price(monkeypatc
     reducer = sr.Reducer(frame.iloc[:300])
     reducer.minimum()
     reducer.add(frame.iloc[300:])
-    monkeypatch.setattr(Model, "sample", lambda *_: pytest.fail("it began to list 10^10 pairs"))
+    monkeypatch.setattr(
+        "solverred.solvers.native.back_end.sample_hardest", lambda *_: pytest.fail("it began to list 10^10 pairs")
+    )
     assert reducer.minimum().attributes == tuple(frame.attrs["planted"])

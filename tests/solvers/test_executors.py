@@ -59,7 +59,7 @@ def test_a_pool_gives_the_same_answers(pool):
 
 def test_a_dask_worker_that_is_killed_loses_and_repeats_nothing(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("solverred.solvers.native.workers._POLL", 0.001)  # as if the network were slow
+    monkeypatch.setattr("solverred.solvers.native.workers.POLL", 0.001)  # as if the network were slow
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **local) as cluster,

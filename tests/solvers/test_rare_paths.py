@@ -1,9 +1,11 @@
 """Paths that only huge problems take, forced on problems small enough for brute force."""
 
 from random import Random
+from unittest.mock import Mock
 
 import pytest
 
+from solverred.model.oracle import TooManyError
 from tests import checks
 from tests.scenarios import cases, given, larger, random_wishes
 
@@ -35,11 +37,12 @@ def test_jobs_that_run_out_of_budget_at_once(monkeypatch, source):
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_more_reducts_than_a_buffer_holds(monkeypatch, source):
-    monkeypatch.setattr("solverred.solvers.native.solver._BLOCK", 2)
+    monkeypatch.setattr("solverred.solvers.native.listing._BLOCK", 2)
     search_natively(source)
 
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_a_model_too_large_to_complete(monkeypatch, source):
-    monkeypatch.setattr("solverred.model.model.Model.finish", lambda model, *_: model.complete)
+    for gathering in ("_absorb_all", "_gather_all"):
+        monkeypatch.setattr(f"solverred.model.completion.{gathering}", Mock(side_effect=TooManyError))
     search_natively(source)

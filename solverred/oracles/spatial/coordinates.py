@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from solverred.criteria.base import case_of, with_room
+from solverred.common.clock import checkpoint
 from solverred.errors import InputError, some, unknown_name
 from solverred.kernels.simd import LANES
-from solverred.oracles.partition import grouping
-from solverred.table.cells import is_number
+from solverred.oracles import grouping
+from solverred.oracles.arrays import with_room
+from solverred.oracles.cases import case_of, cases_of
 from solverred.table.columns import MISSING, Column
 from solverred.table.numerals import EXACT_IN_FLOAT
 from solverred.table.rows import Rows
@@ -30,12 +31,24 @@ class Axis:
     missing: float
     """NaN where a missing cell matches anything, and infinity where it is a value of its own."""
 
+    ordered: ClassVar[bool] = True
+
     def line(self) -> np.ndarray:
         raise NotImplementedError
 
     def place(self, value: Any) -> float | None:
         """The float for a new cell that is not missing. None means that it would move the other cells."""
         raise NotImplementedError
+
+    @property
+    def scale(self) -> tuple[Any, float] | None:
+        """The origin and the unit, where distances depend on them."""
+        return None
+
+    @property
+    def is_stretched(self) -> bool:
+        """Whether the column's own least and greatest values lie at 0 and 1, so that losing one moves the others."""
+        return False
 
     def filled(self, line: np.ndarray) -> np.ndarray:
         return line if math.isnan(self.missing) else np.where(np.isnan(line), self.missing, line)
@@ -44,6 +57,8 @@ class Axis:
 @dataclass(frozen=True)
 class Categories(Axis):
     step: float = 1.0
+
+    ordered = False
 
     def line(self) -> np.ndarray:
         codes = self.column.codes
@@ -60,6 +75,14 @@ class Numbers(Axis):
     """Negative where less is better."""
     bounds: tuple[Any, Any] = (-math.inf, math.inf)
     """The least and greatest value, where they set the scale."""
+
+    @property
+    def scale(self) -> tuple[Any, float]:
+        return self.origin, self.span
+
+    @property
+    def is_stretched(self) -> bool:
+        return math.isfinite(self.bounds[0])
 
     def line(self) -> np.ndarray:
         numbers = self.column.numbers(self.origin)
@@ -102,27 +125,19 @@ def check_numbers(column: Column) -> None:
         )
 
 
-def check_columns(option: str, names: Sequence[Hashable] | Mapping[Any, Any], known: Sequence[Hashable]) -> None:
+def check_columns(option: str, names: Iterable[Hashable], known: Sequence[Hashable]) -> None:
     for name in names:
         if name not in known:
             raise unknown_name(option, name, known)
 
 
-def check_distances(delta: Any, ranges: Any) -> dict[Any, tuple[float, float]] | None:
-    """Returns a copy of `ranges`, which is read again at updates and so must not change."""
-    if isinstance(delta, bool) or not is_number(delta) or not 0 <= float(delta) < 1e100:
-        raise InputError(f"delta must be a finite number, zero or more; got {delta!r}")
-    if not isinstance(ranges or {}, Mapping):
-        raise InputError(f"ranges must map columns to (low, high); got {ranges!r}")
-    for name, bounds in (ranges or {}).items():
-        pair = isinstance(bounds, tuple | list) and len(bounds) == 2 and all(map(is_number, bounds))
-        if not (pair and -math.inf < bounds[0] < bounds[1] < math.inf):
-            raise InputError(f"ranges: {name!r} needs two finite numbers, low then high; got {bounds!r}")
-    return None if ranges is None else {name: (low, high) for name, (low, high) in dict(ranges).items()}
-
-
 def reach_of(delta: float) -> float:
     return float(delta) + TIE if delta else 0.0
+
+
+def category_step(delta: float) -> float:
+    """A distance between categories that is safely beyond δ."""
+    return 2 * float(delta) + 2
 
 
 def gap_value(missing: str) -> float:
@@ -137,7 +152,7 @@ def distance_axes(rows: Rows, delta: float, scale: bool, ranges: Mapping[Any, An
     for column in rows.conditions:
         check_numbers(column)
         if not column.numeric or (not delta and not column.exact):
-            axes.append(Categories(column, gap, 2 * float(delta) + 2))
+            axes.append(Categories(column, gap, category_step(delta)))
         elif not delta:
             axes.append(Numbers(column, gap))
         elif scale and column.name in ranges:
@@ -164,15 +179,19 @@ def _extremes(column: Column) -> tuple[Any, Any]:
 class Coordinates:
     """`values` has a line per axis and a cell per row. The last line is the decision, and NaN at removed rows."""
 
-    def __init__(self, rows: Rows, axes: Sequence[Axis], decision: Axis | None) -> None:
-        self.axes = axes
+    def __init__(
+        self, rows: Rows, axes: Sequence[Axis], decision: Axis | None, subtable_axis: Categories | None = None
+    ) -> None:
+        self.axes = axes = [*axes, subtable_axis] if subtable_axis else axes
+        self.subtable_axis = subtable_axis
         self.size = rows.size
         self.values = np.empty((len(axes) + 1, self.size + LANES))
         self.values[:, self.size :] = 0
         for line, axis in enumerate(axes):
+            checkpoint()
             self.values[line, : self.size] = axis.line()
         self.values[-1, : self.size] = 1 if decision is None else decision.line()
-        self.scale = [(axis.origin, axis.span) if isinstance(axis, Numbers) else None for axis in axes]
+        self.scale = [axis.scale for axis in axes]
         self.rows, self._decision = rows, decision
 
     @property
@@ -207,16 +226,25 @@ class Coordinates:
         self.values[-1, row] = np.nan
         for line, axis in enumerate(self.axes):
             value = self.values[line, row]
-            at_end = isinstance(axis, Numbers) and math.isfinite(axis.bounds[0]) and value in (0, 1)
+            at_end = axis.is_stretched and value in (0, 1)
             if at_end and not (self._equal(line, value, slice(self.size)) & self.alive()).any():
                 return False
         return True
 
-    def cases_from(self, first: int) -> np.ndarray:
+    def _as_words(self) -> np.ndarray:
+        """The conditions row by row, with equal bits for equal cells."""
         cells = np.add(self.values[: self.rows.width, : self.size].T, 0.0, order="C")  # adding 0 turns -0 into 0
         cells[np.isnan(cells)] = np.nan  # one bit pattern for all missing cells
-        decisions = np.unique(self.decisions, return_inverse=True)[1].astype(np.int32)
-        return grouping.cases_of(cells.view(np.int64), decisions, first)
+        return cells.view(np.int64)
+
+    def cases_from(self, first: int) -> np.ndarray:
+        return cases_of(self._as_words(), np.unique(self.decisions, return_inverse=True)[1].astype(np.int32), first)
+
+    def repeats(self) -> tuple[int, list[int]]:
+        labels = np.where(self.alive(), 0, grouping.ABSENT).astype(np.int32)
+        groups = grouping.group_whole_rows(self._as_words(), labels)
+        later = np.flatnonzero(groups.before >= 0)
+        return len(later), [*groups.first[later[:1]].tolist(), *later[:1].tolist()]
 
 
 def category_axes(rows: Rows, missing: str) -> list[Axis]:

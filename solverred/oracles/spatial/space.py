@@ -1,9 +1,4 @@
-"""Rows as points, and the search for the pairs that a set of attributes wrongly leaves together.
-
-A row's *granule* is the rows that a set of attributes does not separate from it. A `Tolerance` records, per row, the
-decisions that its granule under all attributes already forces on it. The row must be separated from every row with any
-other decision, and fares worse when it is not.
-"""
+"""Rows as points, and the search for the pairs that a set of attributes wrongly leaves together."""
 
 from __future__ import annotations
 
@@ -12,47 +7,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from solverred.common.clock import checkpoint
-from solverred.criteria.base import with_room
 from solverred.kernels.threads import threads
+from solverred.model.effort import CALL
 from solverred.oracles.spatial import tree as trees
+from solverred.oracles.spatial.baselines import Certainty
 from solverred.oracles.spatial.tree import Metric, Tree
 
 _BLOCK = 1 << 15
+"""Pairs are listed in blocks that stay in the cache."""
 _PIECE = 1024
 """How many queries a thread takes at a time."""
-
-
-class Tolerance:
-    """Tolerates the row's own decision, and anything at all once its granule holds another: the positive region."""
-
-    mirrored = False
-    """Whether granules run the other way, which differs only for an order."""
-    demanding = True
-    only_separable = False
-
-    def __init__(self) -> None:
-        self.bounds = np.empty((2, 0))
-        self.excused = np.empty((0, 0), bool)
-
-    def reset(self, rows: np.ndarray, decisions: np.ndarray) -> None:
-        """Forget what the granules of these rows forced on them."""
-        self.bounds = with_room(self.bounds, len(decisions), axis=1)
-        self.bounds[:, rows] = decisions[rows]
-
-    def admit(self, rows: np.ndarray, met: np.ndarray) -> np.ndarray:
-        """Each row's granule holds a decision in `met`. Returns the rows that may have more to meet."""
-        self.bounds[0, rows], self.bounds[1, rows] = -np.inf, np.inf
-        return rows[:0]
-
-    def objects_to(self, rows: np.ndarray, met: np.ndarray) -> np.ndarray:
-        return (met < self.bounds[0, rows]) | (met > self.bounds[1, rows])
-
-    def consistent(self, decisions: np.ndarray) -> np.ndarray:
-        return self.bounds[0, : len(decisions)] == decisions
-
-    def may_rest_on(self, rows: np.ndarray, decisions: np.ndarray, met: float) -> np.ndarray:
-        """Which of these rows might tolerate less if their granule lost a row with the decision `met`."""
-        return decisions[rows] != met
 
 
 class Space:
@@ -62,16 +26,16 @@ class Space:
         self.effort = 0.0
 
     def index(self, attributes: Sequence[int], rows: np.ndarray) -> Tree:
-        self.effort += 5e4 + len(rows) * (40 + 4 * len(attributes))
+        self.effort += 2.5 * CALL + len(rows) * (40 + 4 * len(attributes))
         return trees.build(self.values, np.array(attributes, np.int64), rows, self.weights)
 
-    def offending(self, tree: Tree, tolerance: Tolerance, queries: np.ndarray, each: int) -> Iterator[np.ndarray]:
+    def offending(self, tree: Tree, baseline: Certainty, queries: np.ndarray, each: int) -> Iterator[np.ndarray]:
         """Blocks of pairs: a query, and one of up to `each` rows in its granule that it objects to."""
 
         def blocks(piece: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
-            excused = tolerance.excused[piece] if tolerance.excused.size else tolerance.excused
-            bounds = tolerance.bounds.take(piece, axis=1)
-            return self._close(tree, tolerance.mirrored, piece, bounds, excused, tolerance.only_separable, each)
+            excused = baseline.excused[piece] if baseline.excused.size else baseline.excused
+            bounds = baseline.bounds.take(piece, axis=1)
+            return self._close(tree, baseline.mirrored, piece, bounds, excused, baseline.only_separable, each)
 
         pieces = [queries[at : at + _PIECE] for at in range(0, len(queries), _PIECE)]
         # Threads run ahead of the reader, so they are for searches with a few pairs per query.
@@ -79,7 +43,7 @@ class Space:
         for piece in threads(self.jobs).map(list, map(blocks, pieces)) if shared else map(blocks, pieces):
             for pairs, steps in piece:
                 checkpoint()
-                self.effort += 2e4 + 2 * steps + 20 * len(pairs)
+                self.effort += CALL + 2 * steps + 20 * len(pairs)
                 yield pairs
 
     def granule(self, tree: Tree, row: int, mirrored: bool, least: float, most: float) -> np.ndarray:
@@ -105,12 +69,12 @@ class Space:
             at, count, steps = trees.close_pairs(tree, self.values, self.metric, *asked, at, probe, window, pairs)
             yield pairs[:count], steps
 
-    def one_each(self, tree: Tree, tolerance: Tolerance, queries: np.ndarray) -> np.ndarray:
-        return np.concatenate([np.empty((0, 2), np.int32), *self.offending(tree, tolerance, queries, 1)])
+    def one_each(self, tree: Tree, baseline: Certainty, queries: np.ndarray) -> np.ndarray:
+        return np.concatenate([np.empty((0, 2), np.int32), *self.offending(tree, baseline, queries, 1)])
 
-    def settle(self, tree: Tree, tolerance: Tolerance, rows: np.ndarray, decisions: np.ndarray) -> None:
+    def settle(self, tree: Tree, baseline: Certainty, rows: np.ndarray, decisions: np.ndarray) -> None:
         """Work out what the granules in `tree` force on these rows."""
-        tolerance.reset(rows, decisions)
-        while len(rows) and not tolerance.only_separable:
-            pairs = self.one_each(tree, tolerance, rows)
-            rows = tolerance.admit(pairs[:, 0].copy(), decisions[pairs[:, 1]])
+        baseline.reset(rows, decisions)
+        while len(rows) and not baseline.only_separable:
+            pairs = self.one_each(tree, baseline, rows)
+            rows = baseline.admit(pairs[:, 0].copy(), decisions[pairs[:, 1]])

@@ -25,12 +25,16 @@ from solverred.kernels.simd import (
     splat,
     where,
 )
-from solverred.model.demands import NEED
+from solverred.model.requirements import NEED
 
 _LEAF = 384
+"""Leaves are large, since their points are compared 64 at a time and boxes prune little in many dimensions."""
 _ANYTHING = -128
 """The byte of a NaN."""
 _SAMPLE = 16
+"""How many points choose a cut."""
+_STEPS = 10_000_000
+"""A call returns after so many steps, so that checkpoints come in time."""
 START, STOP, SKIP = 0, 1, 2
 
 
@@ -293,7 +297,7 @@ def close_pairs(
     metric: Metric,
     mirrored: bool,
     queries: np.ndarray,
-    tolerated: np.ndarray,
+    accepted: np.ndarray,
     excused: np.ndarray,
     only_separable: bool,
     per_query: int,
@@ -304,7 +308,7 @@ def close_pairs(
 ) -> tuple[int, int, int]:
     """From query `at` on, list up to `per_query` rows `y` that each query `x` is not separated from.
 
-    Passed over are the `y` with a decision from `tolerated[0, at]` to `tolerated[1, at]` or marked in `excused[at]`.
+    Passed over are the `y` with a decision from `accepted[0, at]` to `accepted[1, at]` or marked in `excused[at]`.
     `mirrored` swaps the roles, so that the query is `y`. Returns the next query, how many `pairs` were written,
     and the steps taken.
     """
@@ -314,8 +318,8 @@ def close_pairs(
     for line in range(width):  # a gap is the query less the point, times one of these two factors
         both = metric.two_sided[tree.attributes[line]]
         probe[1, line], probe[2, line] = (both, -1.0) if mirrored else (1.0, -both)
-    while at < len(queries) and count + per_query <= len(pairs) and steps < 10_000_000:
-        query, least, most, wanted = queries[at], tolerated[0, at], tolerated[1, at], count + per_query
+    while at < len(queries) and count + per_query <= len(pairs) and steps < _STEPS:
+        query, least, most, wanted = queries[at], accepted[0, at], accepted[1, at], count + per_query
         _aim(tree, values, metric.reach * slack, query, probe, window)
         node = 0
         while node < len(nodes) and count < wanted:

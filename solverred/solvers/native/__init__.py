@@ -1,1 +1,1 @@
-"""The native search: numba kernels over bitsets, and the sharing out of their subtrees."""
+"""The native back end: numba kernels over bitsets, and the sharing out of their subtrees."""

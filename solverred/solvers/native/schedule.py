@@ -12,44 +12,51 @@ from collections.abc import Callable, Generator
 import numpy as np
 
 from solverred.common.clock import checkpoint
-from solverred.solvers.native.walkers import Job, Outcome, Walker
+from solverred.solvers.native.tree_search import Job, Outcome, TreeSearch
 from solverred.solvers.native.workers import Workers
 
 LEAST_BUDGET, MOST_BUDGET = 1 << 19, 1 << 27
-"""A unit of work is about a nanosecond."""
-WIDEST = 256
+"""A job's effort: enough to repay sending it, and little enough for a prompt stop."""
+_BUDGET_SHARE = 32
+"""Within those, a job gets this fraction of the effort so far, so that the last one leaves little idle time."""
+_MOST_UNDER_WAY = 256
+"""Enough jobs to keep a large machine busy."""
+_MOST_SPLIT_OFF = 2
+"""How many of a job's subtrees may become jobs of their own."""
 
 
 class Schedule:
     """Iterate over it for the outcomes. `limit` may be lowered, and `learn` called, between two of them."""
 
-    def __init__(self, walker: Walker, limit: int, room: int, workers: Workers) -> None:
-        self.walker, self.limit, self.work = walker, limit, 0
+    def __init__(self, tree: TreeSearch, limit: int, room: int, workers: Workers) -> None:
+        self.tree, self.limit, self.work = tree, limit, 0
         self._room, self._workers = room, workers
         self._window = 1
 
-    def learn(self, walker: Walker) -> None:
+    def learn(self, tree: TreeSearch) -> None:
         """Jobs sent before a lesson repeat its mistake, so few are sent at a time while lessons keep coming."""
-        self.walker, self._window = walker, self._window // 2
+        self.tree, self._window = tree, self._window // 2
 
     def __iter__(self) -> Generator[Outcome, None, None]:
-        waiting: deque[np.ndarray] = deque([self.walker.root])
+        waiting: deque[np.ndarray] = deque([self.tree.root])
         running: deque[Callable[[], Outcome]] = deque()
         try:
             while waiting or running:
                 checkpoint()
                 while waiting and len(running) < max(self._window, 1):
-                    budget = min(max(self.work // 32, LEAST_BUDGET), MOST_BUDGET)
+                    budget = min(max(self.work // _BUDGET_SHARE, LEAST_BUDGET), MOST_BUDGET)
                     job = Job(waiting.popleft(), self.limit, budget, self._room)
-                    running.append(self._workers.submit(self.walker, job, alone=self._window <= 1 and not running))
+                    running.append(self._workers.submit(self.tree, job, alone=self._window <= 1 and not running))
                 outcome = running.popleft()()
                 self.work += outcome.work
-                if len(outcome.tasks) and len(outcome.found) != 1:
-                    self._window = min(max(self._window, 1) + 1, WIDEST)
+                left = outcome.subtrees
+                if len(left) and len(outcome.found) != 1:
+                    self._window = min(max(self._window, 1) + 1, _MOST_UNDER_WAY)
                 yield outcome
-                # The shallowest tasks, which come last, are by far the largest.
-                spare = max(0, min(self._window - len(waiting) - len(running), len(outcome.tasks), 3) - 1)
-                cuts = range(len(outcome.tasks) - spare, len(outcome.tasks))
-                waiting.extendleft(reversed(np.split(outcome.tasks, cuts)) if len(outcome.tasks) else ())
+                # The shallowest subtrees, which come last, are by far the largest.
+                split_off = max(0, min(self._window - len(waiting) - len(running) - 1, len(left) - 1, _MOST_SPLIT_OFF))
+                waiting.extendleft(
+                    reversed(np.split(left, range(len(left) - split_off, len(left)))) if len(left) else ()
+                )
         finally:
             self._workers.cancel()

@@ -1,1 +1,0 @@
-"""Quick reducts without a proof: the default method, and those of the papers."""

@@ -1,0 +1,66 @@
+"""A table under a relation that is no equivalence: order, distance, or cells that match anything.
+
+Without classes of equal rows to hash, each row has a granule of its own, which a k-d tree finds. This is the state that
+the spatial oracle, its measure and its updater share.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from solverred.model import bits
+from solverred.model.requirements import Clauses, Requirements, Thresholds
+from solverred.oracles.spatial import tree as trees
+from solverred.oracles.spatial.baselines import Certainty
+from solverred.oracles.spatial.coordinates import Coordinates
+from solverred.oracles.spatial.space import Space
+from solverred.oracles.spatial.tree import Tree
+
+
+class Granules:
+    def __init__(self, coordinates: Coordinates, space: Space, baselines: Sequence[Certainty]) -> None:
+        """An axis after the conditions belongs to no attribute and always counts: it keeps subtables apart."""
+        self.coordinates, self.space, self.baselines = coordinates, space, baselines
+        self.width = coordinates.rows.width
+        self.everything = (1 << self.width) - 1
+        self.demanding = [baseline for baseline in baselines if baseline.demanding]
+        self.symmetric = bool(space.metric.two_sided.all())
+        self.numbers = np.arange(coordinates.size, dtype=np.int32)
+        tree = self.index(self.everything)
+        for baseline in baselines:
+            space.settle(tree, baseline, tree.rows, coordinates.decisions)
+
+    @property
+    def size(self) -> int:
+        return self.coordinates.size
+
+    def axes_of(self, chosen: int) -> list[int]:
+        return [*range(self.width, len(self.coordinates.axes)), *bits.members(chosen)]
+
+    def alive(self) -> np.ndarray:
+        return self.numbers[: self.size][self.coordinates.alive()]
+
+    def index(self, chosen: int) -> Tree:
+        return self.space.index(self.axes_of(chosen), self.alive())
+
+    def calls_for(self, baseline: Certainty, pairs: np.ndarray) -> np.ndarray:
+        """Whether the first row of each pair objects to the second."""
+        return baseline.objects_to(pairs[:, 0], self.coordinates.decisions[pairs[:, 1]])
+
+    def requirements(self, pairs: np.ndarray, mirrored: bool = False) -> Requirements:
+        """What it takes to separate each pair."""
+        pairs, space = np.ascontiguousarray(pairs[:, ::-1] if mirrored else pairs), self.space
+        if space.metric.power:
+            terms = np.empty((len(pairs), self.width), np.int64)
+            if len(pairs):
+                trees.write_terms(space.values, space.metric, pairs, terms)
+            return Thresholds(self.width, terms, pairs)
+        words = np.zeros((len(pairs), bits.words_for(self.width)), np.int64)
+        if len(pairs):
+            trees.write_clauses(space.values, space.metric, self.width, pairs, words)
+        return Clauses(self.width, words, pairs)
+
+    def no_requirements(self) -> Requirements:
+        return self.requirements(np.empty((0, 2), np.int32))

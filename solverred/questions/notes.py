@@ -1,0 +1,90 @@
+"""What results say beside their answer: the criterion, the rows at stake, and what to know before relying on a set."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from solverred.questions.state import State
+from solverred.table.identifiers import LEAST_ROWS
+
+
+def context(state: State, *notes: str) -> dict[str, Any]:
+    """The fields that all results share."""
+    subject, measure = state.subject, state.subject.oracle.measure
+    own = subject.criterion.notes(subject.oracle, subject.labels) if subject.criterion else ()
+    return {
+        "criterion": subject.criterion_name,
+        "delta": subject.delta,
+        "rows": subject.row_count if measure or subject.rows else None,
+        "consistent_rows": measure.consistent_count if measure else None,
+        "notes": subject.remarks + subject.oracle.remarks + own + notes,
+    }
+
+
+def witness(state: State, chosen: int) -> tuple[Hashable, ...] | None:
+    """Rows that a failing set confuses, as it is or after a loss that it should survive."""
+    if (measure := state.subject.oracle.measure) is None:
+        return None
+    broken = state.exact.broken(chosen & ~fatal_loss(state, chosen))
+    return state.subject.labels(measure.witness(broken.hardest(1))) if len(broken) else None
+
+
+def fatal_loss(state: State, chosen: int) -> int:
+    """Under redundancy, some attributes of a failing set that the whole table could lose, and the set cannot."""
+    return state.redundant.failure(chosen)[0] if state.redundant else 0
+
+
+def given_up(state: State, chosen: int) -> tuple[Hashable, ...]:
+    return state.subject.labels_of(state.subject.measure("max_loss").worse(chosen)) if state.setup.max_loss else ()
+
+
+def on_set(state: State, chosen: int) -> tuple[str, ...]:
+    """What a user should know before relying on this preserving set."""
+    if not chosen:
+        return (f"The empty set is the reduct, because {_why_empty(state)}.",)
+    return _on_label(state, chosen) or _on_gaps(state, chosen)
+
+
+def _on_label(state: State, chosen: int) -> tuple[str, ...]:
+    rows = state.subject.rows
+    if rows is None or rows.decision is None or chosen.bit_count() > 1 or rows.count < LEAST_ROWS or rows.tail:
+        return ()
+    column = rows.conditions[chosen.bit_length() - 1]
+    if (column.numeric and state.subject.delta is not None) or not column.is_unique:
+        return ()
+    return (f"{column.name!r} differs in every row; if it only labels them, ignore it.",)
+
+
+def _on_gaps(state: State, chosen: int) -> tuple[str, ...]:
+    subject, setup = state.subject, state.setup
+    if subject.rows is None or setup.settings.missing == "any" or setup.max_loss or not chosen & subject.rows.gaps:
+        return ()
+    if (measure := subject.oracle.measure) is None:
+        return ()
+    if state.gaps is None or state.gaps[0] != chosen:
+        state.gaps = chosen, measure.told_apart_by_gaps(chosen)
+    if not len(state.gaps[1]):
+        return ()
+    rows = " and ".join(map(repr, subject.labels(measure.witness(state.gaps[1]))))
+    return (f'Only a missing cell tells some rows apart (see {rows}); with missing="any" it would not.',)
+
+
+def _why_empty(state: State) -> str:
+    subject, measure = state.subject, state.subject.oracle.measure
+    if measure is None:
+        return "the criterion holds without any attribute; make it stricter"
+    if state.setup.max_loss and measure.worse(0).any():
+        return "max_loss allows every row at stake to be given up; lower it"
+    if subject.rows is None:
+        return "there is no clause to hit"
+    decisions = subject.rows.compacted()[0].decision
+    if decisions is None:
+        return "all rows are equal; add rows or columns that differ"
+    if len(np.unique(decisions.codes)) == 1:
+        return "every row has the same decision; check which column is the decision"
+    if subject.delta:
+        return "even all attributes leave no row consistent; lower delta"
+    return "even all attributes settle no decision; add columns, or change the criterion"

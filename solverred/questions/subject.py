@@ -1,0 +1,53 @@
+"""What is being reduced: the attributes, the rows, and the criterion's oracle over them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from solverred.criteria.base import Criterion
+from solverred.errors import InputError
+from solverred.model.names import Names
+from solverred.oracles.protocols import CriterionOracle, Measure
+from solverred.table.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    names: Names
+    oracle: CriterionOracle
+    criterion_name: str
+    criterion: Criterion | None = None
+    """None for given clauses and coverings."""
+    delta: float | None = None
+    rows: Rows | None = None
+    row_labels: Sequence[Hashable] = ()
+    """Where there is no table: the names of the clauses or objects."""
+    remarks: tuple[str, ...] = ()
+    """What every result says about how the table was understood."""
+
+    @property
+    def row_count(self) -> int:
+        return len(self.row_labels) if self.rows is None else self.rows.count
+
+    def measure(self, question: str) -> Measure:
+        if (measure := self.oracle.measure) is None:
+            raise InputError(f"{question} speaks of rows, and a custom criterion only says true or false")
+        return measure
+
+    def table(self) -> Rows:
+        if self.rows is None:
+            raise InputError("this reducer has no table to add rows to or remove them from; build a new one")
+        return self.rows
+
+    def labels(self, rows: Iterable[int]) -> tuple[Hashable, ...]:
+        return tuple(self.row_labels[row] for row in rows) if self.rows is None else self.rows.labels.of(rows)
+
+    def labels_of(self, mask: np.ndarray) -> tuple[Hashable, ...]:
+        return self.labels(np.flatnonzero(mask).tolist())
+
+    def present(self, per_row: np.ndarray) -> np.ndarray:
+        """An array over row numbers, without the cells of removed rows."""
+        return np.delete(per_row, list(self.rows.removed if self.rows else ()))

@@ -1,0 +1,170 @@
+"""The native back end: the proven minimum, by iterative deepening on cost.
+
+Each round searches every set within a cost limit, and so either finds the minimum or raises the bound past the limit.
+A set that meets the known requirements goes to the oracle, and what it breaks is learnt without starting the round
+again. Each round costs several times the one before, so little is lost by deepening, and a stop leaves a good bound.
+"""
+
+from __future__ import annotations
+
+import math
+from contextlib import closing
+
+from solverred.model import bits
+from solverred.model.completion import sample_hardest, sampling_cost
+from solverred.model.effort import CALL, MILLISECOND
+from solverred.model.presolve import Residual
+from solverred.model.problem import Problem
+from solverred.model.requirements import HANDFUL, Requirements
+from solverred.solvers.native import listing
+from solverred.solvers.native.branch_and_bound import BranchAndBound
+from solverred.solvers.native.lagrangian import LagrangianSearch
+from solverred.solvers.native.schedule import Schedule
+from solverred.solvers.native.thresholds import ThresholdSearch
+from solverred.solvers.native.tree_search import FIRST, TreeSearch
+from solverred.solvers.native.workers import Workers
+from solverred.solvers.search import Blocks, Resources, Search, Steps
+
+_LESSON = 7.5 * CALL
+"""The effort of learning from one candidate, besides the problem's own."""
+_PRESOLVE_PER_WORD = 40
+_GROWTH_FOR_PRESOLVE = 1.1
+"""Presolve is repeated between rounds once the store has grown by this factor."""
+_SAMPLE, _SAMPLE_WORDS = 100_000, 1 << 19
+"""How many of the table's hardest clauses a long search gets, or fewer if they would outgrow the cache."""
+_SAMPLING_SHARE = 4
+"""They are fetched once that costs at most so many times the search so far, since the next round costs as much."""
+_FIRST_RACE = 4 * MILLISECOND
+"""Shorter rounds are not worth setting up the Lagrangian bound for."""
+_FEW_PICKS, _SHORTEST_CLAUSES = 8, 64
+"""With fewer picks the plain search's shortcuts beat that bound. So many clauses show how tight it could be."""
+
+
+class Native:
+    @staticmethod
+    def supports(problem: Problem) -> bool:
+        return problem.constraints.own is None
+
+    def __init__(self, search: Search, resources: Resources, deepen: bool = True) -> None:
+        """Without `deepen` it looks for any cheaper set at once, which finds good sets sooner but proves no bound."""
+        self._search, self._resources, self._deepen = search, resources, deepen
+        self._work = 0.0
+        self._lagrangian, self._next_race, self._was_easy = False, _FIRST_RACE, False
+        self._sampling_cost: float | None = None
+
+    def reducts(self, limit: int | None) -> Blocks:
+        return listing.reducts(self._search, limit, self._resources)
+
+    def steps(self) -> Steps:
+        reported = 0.0
+        with closing(self._rounds()) as rounds:
+            for _ in rounds:
+                yield self._work - reported
+                reported = self._work
+
+    def _rounds(self) -> Steps:
+        search, problem, workers = self._search, self._search.problem, Workers(self._resources)
+        presolved_at = -1
+        while not search.finished:
+            if len(problem.known) > _GROWTH_FOR_PRESOLVE * presolved_at:
+                if (presolved := self._presolve()) is None:
+                    return
+                residual, requirements = presolved
+                if not len(requirements):
+                    presolved_at = -1
+                    self._try(residual.forced)
+                    yield 0
+                    continue
+                tree, presolved_at = self._tree(residual, requirements), len(problem.known)
+            schedule = Schedule(tree, self._next_limit(residual) - residual.base_cost, FIRST, workers)
+            was_lagrangian = self._lagrangian
+            yield from self._round(residual, requirements, schedule)
+            tree, presolved_at = schedule.tree, presolved_at if was_lagrangian == self._lagrangian else -1
+
+    def _presolve(self) -> tuple[Residual, Requirements] | None:
+        """None if that finishes the search."""
+        search, problem = self._search, self._search.problem
+        problem.store.tidy()
+        self._work += _LESSON + _PRESOLVE_PER_WORD * problem.known.body.size
+        presolved = Residual.of(problem.known, problem.constraints)
+        search.raise_bound(search.upper if presolved is None else presolved[0].base_cost)
+        return None if search.finished else presolved
+
+    def _tree(self, residual: Residual, requirements: Requirements) -> TreeSearch:
+        if not requirements.clausal:
+            return ThresholdSearch(residual, requirements)
+        return (LagrangianSearch if self._lagrangian else BranchAndBound)(residual, requirements)
+
+    def _next_limit(self, residual: Residual) -> int:
+        search, costs = self._search, residual.costs
+        if not self._deepen:
+            return search.upper - 1
+        spent, gap = search.bound - residual.base_cost, 0 if search.best is None else search.upper - search.bound
+        # Far below a large minimum, limits are refuted at once, so some are skipped. With costs, most limits are alike.
+        by_size = costs[0] == costs[-1] == 1
+        skipped = spent // 16 * self._was_easy if by_size else max(int(costs[0]), spent // 8, gap // 4)
+        return min(search.bound + skipped, search.upper - 1)
+
+    def _try(self, candidate: int) -> Requirements:
+        broken = self._search.problem.broken(candidate)
+        self._work += _LESSON
+        if not len(broken):
+            self._search.offer(candidate)
+        return broken
+
+    def _round(self, residual: Residual, requirements: Requirements, schedule: Schedule) -> Steps:
+        """Search everything within the schedule's limit and raise the bound past it, unless a better way turns up."""
+        search = self._search
+        with closing(iter(schedule)) as outcomes:
+            for outcome in outcomes:
+                self._work += outcome.work + 2.5 * CALL
+                for candidate in bits.to_masks(residual.original(outcome.found)) if len(outcome.found) else ():
+                    if len(broken := self._try(candidate)):
+                        schedule.learn(schedule.tree.extended(residual, broken.hardest(2 * HANDFUL), candidate))
+                goes_on = bool(len(outcome.subtrees))
+                if goes_on:
+                    yield 0
+                schedule.limit = min(schedule.limit, search.upper - 1 - residual.base_cost)
+                if search.bound > residual.base_cost + schedule.limit:
+                    return
+                if goes_on and (self._took_sample() or self._lagrangian_wins(residual, requirements, schedule, False)):
+                    return
+        search.raise_bound(residual.base_cost + schedule.limit + 1)
+        self._was_easy = schedule.work == outcome.work and search.upper - search.bound > search.bound // 4
+        yield 0
+        if not search.finished:
+            self._lagrangian_wins(residual, requirements, schedule, True)
+
+    def _took_sample(self) -> bool:
+        """A long search deserves the table's hardest clauses, which branch best, rather than those it happened on."""
+        problem, affordable = self._search.problem, _SAMPLING_SHARE * self._work
+        count = min(_SAMPLE_WORDS // bits.words_for(problem.width), _SAMPLE)
+        if problem.store.complete or problem.store.sampled >= count or not problem.known.clausal or not self._deepen:
+            return False
+        if self._work < max(MILLISECOND, problem.oracle.call_cost):  # even the estimate takes a pass over the table
+            return False
+        if self._sampling_cost is None:
+            self._sampling_cost = sampling_cost(problem)
+        if self._sampling_cost > affordable:
+            return False
+        sample_hardest(problem, count)
+        self._sampling_cost = math.inf
+        return True
+
+    def _lagrangian_wins(self, residual: Residual, requirements: Requirements, plain: Schedule, ended: bool) -> bool:
+        """Turn to the Lagrangian bound if it searches the same limit with less work, which a race tells best."""
+        if self._lagrangian or not requirements.clausal or plain.work < self._next_race:
+            return False
+        # Equal shares everywhere meet the shortest clauses. Where even those cost little, the bound is hopeless.
+        costs, shortest = residual.costs, requirements.hardest(_SHORTEST_CLAUSES).support().mean()
+        self._next_race = 4 * plain.work
+        if costs[0] == costs[-1] and not _FEW_PICKS <= plain.limit / max(costs[0], 1) <= 2 * residual.width / shortest:
+            return False
+        race = Schedule(LagrangianSearch(residual, requirements), plain.limit, FIRST, Workers(Resources()))
+        self._lagrangian = True
+        for outcome in race:
+            if race.work > (2 * plain.work if ended else plain.work / 2) or len(outcome.found):
+                self._lagrangian = bool(len(outcome.found)) and not ended
+                break
+        self._work += race.work
+        return self._lagrangian

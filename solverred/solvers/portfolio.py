@@ -1,0 +1,217 @@
+"""The portfolio: the only place that chooses a back end, and the share of the work that each gets.
+
+No one method wins everywhere. The native search is far ahead on the long clauses that most tables give. Local search
+finds good sets long before a proof does. CP-SAT exploits short clauses, fees and groups. Every choice here follows from
+counted effort, so it is the same in each run. PySAT and OR-Tools are imported only when they are used.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from solverred.errors import InputError, check_choice
+from solverred.model import bits
+from solverred.model.effort import MILLISECOND
+from solverred.model.problem import Problem
+from solverred.solvers import parts, ties
+from solverred.solvers.local import LocalSearch
+from solverred.solvers.native import counting
+from solverred.solvers.native.back_end import Native
+from solverred.solvers.search import Blocks, ExactBackEnd, Resources, Search, Steps
+from solverred.solvers.tally import Tally
+from solverred.solvers.turns import Helper, for_a_while, in_turn, run
+
+SOLVERS = ("auto", "native", "sat", "cp-sat")
+
+_OPENING, _OPENING_CALLS, _OPENING_WIDTH = 10 * MILLISECOND, 6, 2000
+"""The opening's unit of effort, in which the native search settles most tables. It grows by so many calls of the
+oracle, and by as much again for every so many attributes, since each step costs more on a larger table."""
+_OPENING_ALONE = 8
+"""Where local search does not apply, the native search gets so many units in its place."""
+_HELPING_SHARE = 1 / 8
+"""After the opening, the search for cheaper sets gets this share.
+A proof at the right limit finds the minimum itself."""
+_SLOW_ORACLE, _SLOW_ORACLE_CALLS = 3 * MILLISECOND, 45
+"""On a tall table, small sets fail within the first rows, while pruning a greedy set reads them all again and again.
+So there the native search goes first, for the effort of so many calls."""
+_VERY_SHORT, _SHORT = 2, 4
+_CP_SAT_START = {_VERY_SHORT: 10 * MILLISECOND, _SHORT: 600 * MILLISECOND}
+"""By the median length of the clauses, how long the native search runs before CP-SAT, which is slow to load, joins
+in."""
+_CP_SAT_FIRST_TURN, _CP_SAT_SHARE = 300 * MILLISECOND, 1 / 2
+_TIE_EFFORT, _TIE_CALLS, _TIE_SHARE = 3 * MILLISECOND, 2, 1 / 10
+"""Choosing among equally cheap reducts gets this effort, so many calls of the oracle, and this share of the
+search's."""
+
+
+class Portfolio:
+    """Solves problems with the solver of that name. A named back end does all the proving; others only find sets."""
+
+    def __init__(self, name: str = "auto", jobs: int = 1, seed: int = 0, executor: Any = None) -> None:
+        check_choice("solver", name, SOLVERS)
+        if executor is not None and not callable(getattr(executor, "submit", None)):
+            raise InputError(f"executor must be a concurrent.futures executor or a Dask client; got {executor!r}")
+        if executor is not None and name in ("sat", "cp-sat"):
+            raise InputError(f"only the native search runs on an executor; drop the executor, or solver={name!r}")
+        self.name, self._resources, self._effort = name, Resources(jobs, seed, executor), 0.0
+
+    def find_first(self, search: Search, start: int) -> None:
+        """Give the search a best reduct, grown from `start` if that works. If there can be none, finish it."""
+        problem, constraints, search.solver = search.problem, search.constraints, self.name
+        if search.best is not None or search.finished:
+            return
+        widest = constraints.required | constraints.open_to(constraints.required)
+        if not constraints.allows(constraints.required) or not (
+            widest == problem.everything or problem.preserves(widest)
+        ):
+            search.raise_bound(search.upper)
+            return
+        search.unpruned = widest if constraints.allows(widest) else None
+        if (
+            start == constraints.required
+            and problem.oracle.call_cost > _SLOW_ORACLE
+            and self.name in ("auto", "native")
+        ):
+            with closing(Native(search, Resources()).steps()) as steps:
+                run(for_a_while(search, steps, _SLOW_ORACLE_CALLS * problem.oracle.call_cost))
+        if search.finished or search.repair(start) is not None or search.repair(constraints.required) is not None:
+            return
+        with closing(Native(search, Resources(), deepen=False).steps()) as steps:  # exclusive groups led greed astray
+            next((None for _ in steps if search.best is not None), None)
+
+    def minimise(self, search: Search) -> None:
+        """Work until the search is finished. Wherever it is stopped, its best reduct and its bound are true."""
+        search.solver = self.name
+        if not search.finished:
+            is_auto = self.name == "auto" and Native.supports(search.problem)
+            self._effort += run(self._auto(search) if is_auto else self._named(search))
+
+    def improve(self, search: Search) -> None:
+        """The default heuristic. It is the opening of `auto`, so a minimum that has had as long is never worse."""
+        search.solver = self.name
+        with closing(Native(search, self._resources).steps()) as native, closing(self._local(search)) as local:
+            self._effort += run(self._opening(search, native, local))
+
+    def break_ties(self, search: Search, merits: np.ndarray) -> None:
+        """Among the reducts that cost what the best one does, look briefly for the one with the most merit."""
+        effort = _TIE_EFFORT + _TIE_CALLS * search.problem.oracle.call_cost + _TIE_SHARE * self._effort
+        ties.break_ties(search, merits, effort, replace(self._resources, executor=None))
+
+    def reducts(self, search: Search, limit: int | None) -> Blocks:
+        """Every reduct that costs at most `limit`, once."""
+        return self._exact(search).reducts(limit)
+
+    def tallies(self, search: Search, limit: int | None) -> Generator[Tally, None, None]:
+        """Tallies of ever more reducts, of at most `limit` attributes. The last is the whole count."""
+        problem, is_native = search.problem, self.name in ("auto", "native")
+        yield (tally := Tally.of(bits.to_words([], problem.width), problem.width))
+        if not (is_native and counting.can_count(problem)):
+            with closing(self.reducts(search, limit)) as blocks:
+                for block in blocks:
+                    if is_native and counting.can_count(problem):  # the listing has learnt every clause
+                        break
+                    yield (tally := tally + Tally.of(block, problem.width))
+                else:
+                    return
+        yield from (later for later in counting.tallies(problem, limit, self._resources) if later.total >= tally.total)
+
+    def _exact(self, search: Search) -> ExactBackEnd:
+        return self.back_end_for(search.problem)(search, self._resources)
+
+    def back_end_for(self, problem: Problem) -> type[ExactBackEnd]:
+        kind: type[ExactBackEnd] = Native
+        if self.name == "sat":
+            from solverred.solvers.sat import Sat as kind
+        elif self.name == "cp-sat" or (self.name == "auto" and not Native.supports(problem)):
+            from solverred.solvers.cp_sat import CpSat as kind
+        if not kind.supports(problem):
+            raise InputError(f"only CP-SAT takes your own constraints; drop solver={self.name!r}, or subject_to")
+        return kind
+
+    def _local(self, search: Search) -> Steps:
+        if LocalSearch.supports(search.problem):
+            yield from LocalSearch(search, self._resources).steps()
+
+    def _opening(self, search: Search, native: Steps, local: Steps) -> Steps:
+        problem = search.problem
+        unit = _OPENING * (1 + problem.width / _OPENING_WIDTH) + _OPENING_CALLS * problem.oracle.call_cost
+        with closing(self._stricter(search, opening=True)) as stricter:
+            yield from stricter
+        yield from for_a_while(search, native, unit * (1 if LocalSearch.supports(problem) else _OPENING_ALONE))
+        yield from for_a_while(search, local, unit)
+
+    def _auto(self, search: Search) -> Steps:
+        with closing(Native(search, self._resources).steps()) as native, closing(self._local(search)) as local:
+            yield from self._opening(search, native, local)
+            while not search.finished and (pieces := parts.of(search)):
+                yield from parts.solve(search, pieces, self._auto)
+            start = _cp_sat_start(search.problem)
+            yield from in_turn(
+                search,
+                native,
+                Helper(self._stricter(search), lambda led: led),
+                Helper(local, lambda led: _HELPING_SHARE * led),
+                Helper(self._cp_sat_in_turns(search), lambda led: _CP_SAT_SHARE * (led - start)),
+            )
+
+    def _cp_sat_in_turns(self, search: Search) -> Steps:
+        from solverred.solvers.cp_sat import CpSat
+
+        # On one worker, so that the answer does not depend on the number of threads.
+        yield from CpSat(search, replace(self._resources, jobs=1), _CP_SAT_FIRST_TURN).steps()
+
+    def _named(self, search: Search) -> Steps:
+        leader = self._exact(search).steps()
+        if not Native.supports(search.problem):
+            return leader
+        # One step of CP-SAT may be its whole search, so there the opening cannot wait for a turn.
+        opening = 3 * _OPENING * (self.name == "cp-sat")
+        return in_turn(search, leader, Helper(self._finding(search), lambda led: opening + _HELPING_SHARE * led))
+
+    def _finding(self, search: Search) -> Steps:
+        """Look for cheaper sets as `auto` would, and keep the bounds that this proves to oneself."""
+        own = Search(search.problem, search.best)
+        with (
+            closing(Native(own, replace(self._resources, jobs=1)).steps()) as native,
+            closing(self._local(own)) as local,
+        ):
+            yield from _passing_on(own, search, self._opening(own, native, local))
+            yield from _passing_on(own, search, self._stricter(own))
+            yield from _passing_on(own, search, local)
+
+    def _stricter(self, search: Search, opening: bool = False) -> Steps:
+        """Under a tolerance, the minimum without it is an answer too, and is far quicker to find."""
+        if search.problem.stricter is None:
+            return
+        exact = Search(search.problem.stricter)
+        Portfolio().find_first(exact, search.constraints.required)
+        with closing(Native(exact, self._resources).steps()) as native, closing(self._local(exact)) as local:
+            yield from _passing_on(exact, search, self._opening(exact, native, local) if opening else self._auto(exact))
+
+
+def _passing_on(source: Search, search: Search, steps: Steps) -> Steps:
+    """The steps of another search, each of whose best sets is offered to this one."""
+    offered, is_apart = search.best, source.problem is not search.problem
+    with closing(steps):
+        while True:
+            if source.best not in (None, offered):
+                search.offer(offered := source.best)
+            asked_before = source.problem.effort
+            if source.finished or (own := next(steps, None)) is None:
+                break
+            yield own + is_apart * (source.problem.effort - asked_before)
+    if source.best not in (None, offered):
+        search.offer(source.best)
+
+
+def _cp_sat_start(problem: Problem) -> float:
+    known = problem.known
+    length = np.median(known.support()) if known.clausal and len(known) else math.inf
+    length = min(length, _SHORT) if problem.constraints.coupled else length
+    return next((start for most, start in _CP_SAT_START.items() if length <= most), math.inf)
