@@ -70,6 +70,10 @@ class Oracle(ABC):
         """An empty block of the kind that it gives."""
         return Clauses.of(self.width, [])
 
+    def outright(self) -> Requirements | None:
+        """All its requirements, where nearly all would have to be learnt anyway."""
+        return None
+
     def critical(self, chosen: int) -> Requirements:
         """A short cut, where there is one: for each attribute that a preserving set needs, a requirement to show it."""
         return self.no_requirements()

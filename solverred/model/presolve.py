@@ -12,9 +12,11 @@ from functools import cached_property
 
 import numpy as np
 
-from solverred.model import bits
+from solverred.model import bits, domination
 from solverred.model.constraints import Constraints
-from solverred.model.requirements import Requirements
+from solverred.model.incidence import Incidence
+from solverred.model.problem import Problem
+from solverred.model.requirements import Clauses, Requirements
 
 _DEGREE_CELLS = 1 << 17
 """Degrees only order the attributes, so they are counted on about this many cells of the hardest requirements."""
@@ -47,24 +49,49 @@ class Residual:
         attributes = free[np.lexsort((-degrees[free], np.array(constraints.costs, np.int64)[free]))]
         return cls(constraints, forced, attributes, constraints.cost(forced)), known
 
-    def parts(self, clauses: Requirements) -> list[tuple[int, Requirements]]:
+    def undominated(self, clauses: Requirements) -> tuple[Residual, Requirements]:
+        """What the domination rules leave. They hold for the minimum alone, and only where costs simply add up."""
+        fates = domination.fates(Incidence.of(self.local(clauses.body), self.width), self.costs)
+        own = fates[: self.width]
+        forced = self.forced | bits.mask_of(self.attributes[own == domination.FORCED])
+        left = Residual(
+            self.constraints, forced, self.attributes[own == domination.KEPT], self.constraints.cost(forced)
+        )
+        return left, clauses[fates[self.width :] == domination.KEPT]
+
+    def parts(self, clauses: Requirements) -> list[tuple[Residual, Requirements]]:
         """The open clauses in parts that no attribute, fee or exclusive group links, smallest first."""
-        offered, parts = self.constraints.open_to(self.forced), []
-        links = [*self.constraints.exclusive, *(group for _, group in self.constraints.fees)]
-        while len(clauses):
-            attributes, before = bits.to_masks(clauses.body[:1])[0] & offered, 0
-            while attributes != before:
-                before, inside = attributes, ~clauses.unmet(attributes)
-                attributes |= bits.union_of(clauses.body[inside]) & offered
-                for group in links:
-                    attributes |= group & offered if group & attributes else 0
-            parts.append((attributes, clauses[inside]))
-            clauses = clauses[~inside]
-        return sorted(parts, key=lambda part: part[0].bit_count())
+        if not clauses.is_sparse and self._hang_together(clauses):
+            return [(self, clauses)]
+        links = self.local_sets([*self.constraints.exclusive, *(group for _, group in self.constraints.fees)])
+        labels = Incidence.of(np.concatenate((self.local(clauses.body), links)), self.width).components()
+        own, of_clauses = labels[: self.width], labels[self.width :][: len(clauses)]
+        parts = [
+            (replace(self, attributes=self.attributes[own == label]), clauses[of_clauses == label])
+            for label in np.unique(of_clauses)
+        ]
+        return sorted(parts, key=lambda part: part[0].width)
+
+    def _hang_together(self, clauses: Requirements) -> bool:
+        """A quick test for long clauses: all meet one that meets the first."""
+        offered = reached = bits.mask_of(self.attributes)
+        reached &= bits.union_of(clauses.body[~clauses.unmet(bits.union_of(clauses.body[:1]) & offered)])
+        return bool(len(clauses)) and not clauses.unmet(reached).any()
 
     def within(self, attributes: int) -> Residual:
-        flags = bits.to_flags(bits.to_words([attributes], len(self.numbers)), len(self.numbers))[0]
-        return replace(self, attributes=self.attributes[flags[self.attributes]])
+        return replace(self, attributes=self.attributes[np.sort(self.local_members(attributes))])
+
+    def as_problem(self, clauses: Requirements) -> Problem:
+        """These open clauses as a problem on the local numbers. Its costs come on top of `base_cost`."""
+        whole = self.constraints
+
+        def local(group: int) -> int:
+            return bits.mask_of(self.local_members(group))
+
+        fees = tuple((fee, local(group)) for fee, group in whole.fees if not group & self.forced and local(group))
+        exclusive = tuple(filter(None, map(local, whole.exclusive)))
+        constraints = Constraints(tuple(self.costs.tolist()), fees, exclusive=exclusive)
+        return Problem.of(Clauses(self.width, self.local(clauses.body), clauses.witnesses), constraints)
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -77,12 +104,16 @@ class Residual:
     def width(self) -> int:
         return len(self.attributes)
 
-    @property
+    @cached_property
     def costs(self) -> np.ndarray:
         return np.array(self.constraints.costs, np.int64)[self.attributes]
 
     def local(self, words: np.ndarray) -> np.ndarray:
         return bits.renumbered(words, self.numbers, self.width)
+
+    def local_members(self, attributes: int) -> np.ndarray:
+        numbers = self.numbers[bits.members(attributes)]
+        return numbers[numbers >= 0]
 
     def local_sets(self, masks: list[int]) -> np.ndarray:
         return self.local(bits.to_words(masks, len(self.numbers)))

@@ -37,8 +37,10 @@ class Problem:
 
     @classmethod
     def over(cls, oracle: Oracle, constraints: Constraints | None = None, names: Names | None = None) -> Problem:
-        """The problem of an oracle, with nothing learnt yet."""
-        return cls(oracle, constraints or Constraints.none(oracle.width), Store(oracle.no_requirements()), names)
+        """The problem of an oracle, before any question."""
+        whole = oracle.outright()
+        store = Store(oracle.no_requirements()) if whole is None else Store(whole, complete=True)
+        return cls(oracle, constraints or Constraints.none(oracle.width), store, names)
 
     @classmethod
     def of(cls, requirements: Requirements, constraints: Constraints | None = None) -> Problem:
@@ -61,6 +63,10 @@ class Problem:
     @property
     def known(self) -> Requirements:
         return self.store.known
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.store.complete and self.known.is_sparse
 
     @property
     def effort(self) -> float:

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -26,6 +27,8 @@ NEED = 1 << 44
 NO_ROW = -1
 HANDFUL = 32
 """How many requirements an oracle hands over at a time: enough to spare many calls, and few enough to scan quickly."""
+_SPARSE = 16
+"""Clauses are sparse if on average they hold one attribute in so many, or fewer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,11 @@ class Requirements(ABC):
             blocks = [block.as_thresholds() for block in blocks]
         body = np.concatenate([block.body for block in blocks])
         return type(blocks[0])(self.width, body, np.concatenate([block.witnesses for block in blocks]))
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        """Whether they are clauses so short, beside the attributes, that it takes many attributes to hit them all."""
+        return self.clausal and 0 < _SPARSE * int(self.support().sum()) <= self.width * len(self)
 
     def hardest(self, count: int | None = None) -> Self:
         """The `count` requirements that have the least support, hardest first."""

@@ -21,6 +21,8 @@ from solverred.table.cells import is_missing
 _SIZED = (frozenset, set, list, tuple)
 _ABSORBED = 32 * HANDFUL
 """A handful is picked from so many of the hardest clauses, since rows repeat each other's far more than pairs do."""
+_LOOKED_AT = 500
+"""So many clauses show whether all are sparse."""
 
 
 class CoveringOracle(CriterionOracle, Measure):
@@ -56,6 +58,11 @@ class CoveringOracle(CriterionOracle, Measure):
         rows = np.flatnonzero(self.worse(chosen))
         rows = rows[np.argsort(bits.sizes_of(self.related[rows]), kind="stable")[:_ABSORBED]]
         return self.clauses_at(rows).simplified()[:HANDFUL]
+
+    def outright(self) -> Requirements | None:
+        if self.updater or not self.clauses_at(np.arange(self.size)[:: 1 + self.size // _LOOKED_AT]).is_sparse:
+            return None
+        return next(self.all_broken(0))
 
     def critical(self, chosen: int) -> Requirements:
         hits = self.related_sets() & bits.to_words([chosen], self.width)

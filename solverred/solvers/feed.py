@@ -39,8 +39,9 @@ class Feed:
         store = self.problem.store
         store.tidy()
         known = store.known.hardest()
-        fitting = np.searchsorted(known.support().cumsum(), self._most_literals, "right")
-        loaded = known[: max(_PER_LESSON, int(fitting)) if known.clausal else _FIRST_THRESHOLDS]
+        fitting = int(np.searchsorted(known.support().cumsum(), self._most_literals, "right"))
+        fitting = len(known) if self.problem.is_sparse else fitting
+        loaded = known[: max(_PER_LESSON, fitting) if known.clausal else _FIRST_THRESHOLDS]
         self.formulation.require(loaded, self._resolution)
         self.has_everything = store.complete and known.clausal and len(loaded) == len(known)
 

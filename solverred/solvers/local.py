@@ -2,7 +2,8 @@
 
 It keeps a set that is cheaper than the best reduct, and so leaves some clauses open. Each step adds the best attribute
 of a random open clause, drops the attributes that are missed least, and makes the clauses that stay open weigh more.
-The growing weights push it out of any local optimum.
+The growing weights push it out of any local optimum (Gao et al., 2015). Each attribute's *score* is kept up to date:
+the weight that it would close or, for a member, that it alone hits.
 """
 
 from __future__ import annotations
@@ -11,128 +12,176 @@ import numpy as np
 
 from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
-from solverred.kernels.simd import LANES, load, lowest_bit, popcount, splat, store
 from solverred.model import bits
 from solverred.model.effort import CALL
+from solverred.model.incidence import Incidence
 from solverred.model.presolve import Residual
 from solverred.model.problem import Problem
 from solverred.model.requirements import HANDFUL, Requirements
 from solverred.solvers.search import Resources, Search, Steps
 
 _FIRST_CLAUSES = 1024
-"""How many known clauses it starts with, since a step takes time in their number. Its candidates bring more."""
+"""Unless they are sparse, it starts with so many clauses, since each slows its steps. Its candidates bring more."""
 _STEP_EFFORT = 2_000_000
 """How long it searches before it lets others take a turn."""
 _DROPPED_FOR_NEAR = 3
 """Dropping so many attributes from a failed candidate shows the clauses that its neighbours would break next."""
-_STEP, _COUNT, _RANDOM = 0, 1, 2
-"""The cells of the kernel's `state`: the steps taken, how many members the set has, and the random generator."""
-_MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407
-"""Knuth's linear congruential generator."""
 _LONGEST_TABU = 8
 """An attribute that has left stays out for up to so many steps."""
+_SAMPLED = 50
+"""From a larger set, the attribute to drop is the best of so many random members (Cai, 2015)."""
+_MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407
+"""Knuth's linear congruential generator."""
+
+# The kernel's `nodes` has a cell per attribute and per clause in each of these lines.
+_SCORE = _WEIGHT = 0
+_MOVED = _HITS = 1
+"""The step at which an attribute last came or went, and how many members hit a clause."""
+_BEST = _HITTERS = 2
+"""Whether an attribute is in the last set that hit everything. For a clause, the XOR of the members that hit it."""
+_LISTED, _PLACE = 3, 4
+"""The members and, from `width` on, the open clauses; and where each node stands in its list."""
+_MEMBERS, _OPEN, _STEP, _SPENT, _RANDOM = range(5)
+"""The cells of its `state`: where each list ends, the steps taken, the set's cost, and the random generator."""
 
 
 @inlined
-def _cover(columns: np.ndarray, members: np.ndarray, count: int, words: int, hits: np.ndarray) -> None:
-    """`hits[0]` marks the clauses hit at least once, and `hits[1]` those hit at least twice."""
-    for at in range(0, words, LANES):
-        once, twice = splat(0), splat(0)
-        for member in range(count):
-            column = load(columns, members[member], at)
-            once, twice = once | column, twice | (once & column)
-        store(hits, 0, at, once)
-        store(hits, 1, at, twice)
+def _random_below(state: np.ndarray, count: int) -> int:
+    state[_RANDOM] = state[_RANDOM] * _MULTIPLIER + _INCREMENT
+    return (((state[_RANDOM] >> 33) & 0x7FFFFFFF) * count) >> 31
 
 
 @inlined
-def _open(hits: np.ndarray, word: int, size: int) -> int:
-    return ~hits[0, word] & ((1 << (size - 64 * word)) - 1 if size - 64 * word < 64 else -1)
+def _relist(nodes: np.ndarray, state: np.ndarray, which: int, node: int, enters: bool) -> None:
+    if enters:
+        nodes[_LISTED, state[which]], nodes[_PLACE, node] = node, state[which]
+        state[which] += 1
+    else:
+        state[which] -= 1
+        last = nodes[_LISTED, state[which]]
+        nodes[_LISTED, nodes[_PLACE, node]], nodes[_PLACE, last] = last, nodes[_PLACE, node]
 
 
 @kernel
-def _swap_until_covered(
-    clauses: np.ndarray,
-    columns: np.ndarray,
-    size: int,
-    weights: np.ndarray,
+def _flip(
+    neighbours: np.ndarray,
+    starts: np.ndarray,
     costs: np.ndarray,
+    nodes: np.ndarray,
+    state: np.ndarray,
+    attribute: int,
+    change: int,
+) -> int:
+    """Add an attribute, with a `change` of 1, or drop it, with -1. Returns the work done."""
+    score, work = nodes[_SCORE, attribute], 20 + 4 * (starts[attribute + 1] - starts[attribute])
+    for clause in neighbours[starts[attribute] : starts[attribute + 1]]:
+        others, weight = nodes[_HITS, clause] - (change < 0), change * nodes[_WEIGHT, clause]
+        if others == 0:
+            _relist(nodes, state, _OPEN, clause, change < 0)
+            for other in neighbours[starts[clause] : starts[clause + 1]]:
+                nodes[_SCORE, other] -= weight
+            work += 10 + starts[clause + 1] - starts[clause]
+        elif others == 1:
+            nodes[_SCORE, nodes[_HITTERS, clause] ^ (attribute if change < 0 else 0)] -= weight
+        nodes[_HITS, clause] += change
+        nodes[_HITTERS, clause] ^= attribute
+    nodes[_SCORE, attribute], nodes[_MOVED, attribute] = score, state[_STEP]
+    state[_SPENT] += change * costs[attribute]
+    _relist(nodes, state, _MEMBERS, attribute, change > 0)
+    return work
+
+
+@kernel
+def _count_afresh(
+    neighbours: np.ndarray, starts: np.ndarray, width: int, costs: np.ndarray, nodes: np.ndarray, state: np.ndarray
+) -> None:
+    """From the members and the weights, set all else."""
+    count = state[_MEMBERS]
+    state[_MEMBERS], state[_OPEN], state[_SPENT] = 0, width, 0
+    for attribute in range(width):
+        nodes[_SCORE, attribute] = 0
+    for clause in range(width, len(starts) - 1):
+        nodes[_HITS, clause], nodes[_HITTERS, clause] = 0, 0
+        _relist(nodes, state, _OPEN, clause, True)
+        for attribute in neighbours[starts[clause] : starts[clause + 1]]:
+            nodes[_SCORE, attribute] += nodes[_WEIGHT, clause]
+    for at in range(count):
+        moved = nodes[_MOVED, nodes[_LISTED, at]]
+        _flip(neighbours, starts, costs, nodes, state, nodes[_LISTED, at], 1)
+        nodes[_MOVED, nodes[_LISTED, at]] = moved
+
+
+@inlined
+def _least_missed(costs: np.ndarray, nodes: np.ndarray, state: np.ndarray, newest: int) -> int:
+    count, dropped, least = state[_MEMBERS], newest, np.inf
+    for at in range(min(count, _SAMPLED)):
+        attribute = nodes[_LISTED, at if count <= _SAMPLED else _random_below(state, count)]
+        # The fraction settles ties in favour of the attribute that has not moved for longest.
+        loss = (nodes[_SCORE, attribute] + nodes[_MOVED, attribute] / (state[_STEP] + 1.0)) / (costs[attribute] + 1e-9)
+        if attribute != newest and loss < least:
+            dropped, least = attribute, loss
+    return dropped
+
+
+@inlined
+def _most_wanted(offered: np.ndarray, costs: np.ndarray, nodes: np.ndarray, state: np.ndarray, limit: int) -> int:
+    added, most, rest = -1, -np.inf, min(2 + state[_MEMBERS] // 4, _LONGEST_TABU)
+    for attribute in offered:
+        gain = (nodes[_SCORE, attribute] - nodes[_MOVED, attribute] / (state[_STEP] + 1.0)) / (costs[attribute] + 1e-9)
+        # An attribute that has just left may return only if nothing else can come.
+        if state[_STEP] - nodes[_MOVED, attribute] <= rest or costs[attribute] > limit:
+            gain = -1.0 / (1 + gain)
+        if gain > most:
+            added, most = attribute, gain
+    return added
+
+
+@kernel
+def _swap(
+    neighbours: np.ndarray,
+    starts: np.ndarray,
+    width: int,
+    costs: np.ndarray,
+    nodes: np.ndarray,
+    state: np.ndarray,
     limit: int,
     budget: int,
-    members: np.ndarray,
-    moved: np.ndarray,
-    state: np.ndarray,
-    hits: np.ndarray,
-    gains: np.ndarray,
+    goes_on: bool,
 ) -> tuple[int, bool]:
-    """Step until the members hit every clause within `limit`. Returns the work done, and whether they do."""
-    words, planes, work, newest = (size + 63) >> 6, clauses.shape[1], 0, -1
-    spent = 0
-    for member in range(state[_COUNT]):
-        spent += costs[members[member]]
-    while True:
-        count = state[_COUNT]
-        _cover(columns, members, count, words, hits)
-        work += 50 + count * words // 4
-        if spent > limit:
-            dropped, least = 0, np.inf
-            for member in range(count):
-                attribute, loss = members[member], 0
-                for word in range(words):
-                    rest = columns[attribute, word] & ~hits[1, word]
-                    work += 1 + 2 * popcount(rest)
-                    while rest:
-                        loss += weights[64 * word + lowest_bit(rest)]
-                        rest &= rest - 1
-                score = (loss + moved[attribute] / (state[_STEP] + 1.0)) / (costs[attribute] + 1e-9)
-                if attribute != newest and score < least:
-                    dropped, least = member, score
-            spent -= costs[members[dropped]]
-            moved[members[dropped]] = state[_STEP]
-            members[dropped], state[_COUNT] = members[count - 1], count - 1
-            continue
+    """Step until the members hit every clause within `limit` and, if it `goes_on`, on to ever cheaper sets.
 
-        target, opened = -1, 0
-        for word in range(words):
-            rest = _open(hits, word, size)
-            while rest:
-                clause, opened = 64 * word + lowest_bit(rest), opened + 1
-                weights[clause] += 1
-                state[_RANDOM] = state[_RANDOM] * _MULTIPLIER + _INCREMENT
-                target = clause if (((state[_RANDOM] >> 33) & 0x7FFFFFFF) * opened) >> 31 == 0 else target
-                rest &= rest - 1
-        if target < 0 or work > budget:
-            return work, target < 0
-        for word in range(words):
-            rest = _open(hits, word, size)
-            while rest:
-                clause = 64 * word + lowest_bit(rest)
-                for w in range(planes):
-                    both = clauses[clause, w] & clauses[target, w]
-                    work += 2 + 2 * popcount(both)
-                    while both:
-                        gains[64 * w + lowest_bit(both)] += weights[clause]
-                        both &= both - 1
-                rest &= rest - 1
-        state[_STEP] += 1
-        most, rest_for = -np.inf, min(2 + count // 4, _LONGEST_TABU)
-        for w in range(planes):
-            rest = clauses[target, w]
-            while rest:
-                attribute = 64 * w + lowest_bit(rest)
-                score = (gains[attribute] - moved[attribute] / (state[_STEP] + 1.0)) / (costs[attribute] + 1e-9)
-                # An attribute that has just left may return only if nothing else can come.
-                score = (
-                    -1.0 / (1 + score)
-                    if state[_STEP] - moved[attribute] <= rest_for or costs[attribute] > limit
-                    else score
-                )
-                if score > most:
-                    newest, most = attribute, score
-                gains[attribute] = 0
-                rest &= rest - 1
-        members[count], state[_COUNT], moved[newest] = newest, count + 1, state[_STEP]
-        spent += costs[newest]
+    Returns the work done, and whether `_BEST` holds a new set.
+    """
+    work, newest, found, has_dropped = 0, -1, False, False
+    while limit >= 0:
+        if state[_SPENT] > limit:
+            dropped, has_dropped = _least_missed(costs, nodes, state, newest), True
+            work += 4 * min(state[_MEMBERS], _SAMPLED) + _flip(neighbours, starts, costs, nodes, state, dropped, -1)
+            newest = -1 if dropped == newest else newest
+        elif state[_OPEN] == width:
+            for at in range(state[_MEMBERS] - 1, -1, -1):
+                if nodes[_SCORE, nodes[_LISTED, at]] == 0:
+                    work += _flip(neighbours, starts, costs, nodes, state, nodes[_LISTED, at], -1)
+            for attribute in range(width):
+                nodes[_BEST, attribute] = 0
+            for at in range(state[_MEMBERS]):
+                nodes[_BEST, nodes[_LISTED, at]] = 1
+            work, newest, found, limit = work + width, -1, True, state[_SPENT] - 1 if goes_on else -1
+        elif work > budget:
+            break
+        else:
+            for at in range(width, state[_OPEN] if has_dropped else width):
+                clause = nodes[_LISTED, at]
+                nodes[_WEIGHT, clause] += 1
+                for attribute in neighbours[starts[clause] : starts[clause + 1]]:
+                    nodes[_SCORE, attribute] += 1
+                work += 5 + starts[clause + 1] - starts[clause]
+            clause = nodes[_LISTED, width + _random_below(state, state[_OPEN] - width)]
+            state[_STEP] += 1
+            offered = neighbours[starts[clause] : starts[clause + 1]]
+            newest, has_dropped = _most_wanted(offered, costs, nodes, state, limit), False
+            work += 4 * len(offered) + _flip(neighbours, starts, costs, nodes, state, newest, 1)
+    return work, found
 
 
 class LocalSearch:
@@ -143,53 +192,63 @@ class LocalSearch:
     def __init__(self, search: Search, resources: Resources) -> None:
         self._search, self._seed = search, resources.seed
 
-    def _start(self, best: int) -> None:
-        problem = self._search.problem
-        presolved = Residual.of(problem.known.by_kind()[0].hardest(4 * _FIRST_CLAUSES), problem.constraints)
-        assert presolved is not None
-        self._residual, clauses = presolved
-        width, self._costs = self._residual.width, self._residual.costs
-        start = self._residual.numbers[bits.members(best & ~self._residual.forced)]
-        self._members = np.append(start, np.zeros(width + 1 - len(start), np.int64))
-        self._moved, self._gains = np.zeros(width, np.int64), np.zeros(width, np.int64)
-        self._state = np.array([3, len(start), self._seed % (1 << 62)])
-        self._clauses, self._weights = bits.to_words([], width), np.zeros(0, np.int64)
-        self._columns = np.zeros((width, 0), np.int64)
-        self._take(clauses.hardest(_FIRST_CLAUSES).body)
-
-    def _take(self, words: np.ndarray) -> None:
-        whole = len(self._clauses) >> 6
-        local = self._residual.local(words)
-        assert local.any(axis=1).all()  # the kernel must be able to pick from each
-        self._clauses = np.concatenate((self._clauses, local))
-        self._weights = np.append(self._weights, np.ones(len(words), np.int64))
-        if 64 * self._columns.shape[1] < len(self._clauses) + 64 * LANES:
-            self._columns = np.pad(self._columns, ((0, 0), (0, len(self._clauses) // 64 + 2 * LANES)))
-        fresh = bits.from_flags(bits.to_flags(self._clauses[64 * whole :], self._residual.width).T)
-        self._columns[:, whole : whole + fresh.shape[1]] = fresh
+    def cover(self, start: int) -> None:
+        """Offer a first superset of `start`. On sparse clauses this is far quicker than the greedy rule."""
+        self._start(start)
+        while self._search.best is None:
+            self._step(goes_on=False)
 
     def steps(self) -> Steps:
         search = self._search
-        if search.best is None:
-            return
-        self._start(search.best)
-        residual = self._residual
-        while not search.finished and search.upper > residual.base_cost:
-            checkpoint()
-            clauses = self._clauses, self._columns, len(self._clauses), self._weights
-            limit, hits = search.upper - 1 - residual.base_cost, np.empty((2, self._columns.shape[1]), np.int64)
-            state = self._members, self._moved, self._state, hits, self._gains
-            work, covered = _swap_until_covered(*clauses, self._costs, limit, _STEP_EFFORT, *state)
-            if covered:
-                self._try(residual.forced | bits.mask_of(residual.attributes[self._members[: self._state[_COUNT]]]))
-            yield work + CALL * (5 if covered else 0.5)
+        if search.best is not None:
+            yield self._start(search.best)
+            while not search.finished and search.upper > self._residual.base_cost:
+                yield self._step(self._has_everything)
 
-    def _try(self, candidate: int) -> None:
+    def _start(self, start: int) -> float:
+        problem = self._search.problem
+        known = problem.known if problem.is_sparse else problem.known.by_kind()[0].hardest(4 * _FIRST_CLAUSES)
+        presolved = Residual.of(known, problem.constraints)
+        assert presolved is not None
+        self._residual, clauses = presolved
+        self._has_everything = problem.store.complete and len(known) == len(problem.known)
+        if not problem.is_sparse and len(clauses) > _FIRST_CLAUSES:
+            clauses, self._has_everything = clauses[:_FIRST_CLAUSES], False
+        members, width = self._residual.local_members(start), self._residual.width
+        self._nodes, self._costs = np.zeros((5, width), np.int64), self._residual.costs
+        self._nodes[_LISTED, : len(members)] = members
+        self._state = np.array([len(members), 0, 1 + _LONGEST_TABU, 0, self._seed % (1 << 62)])
+        self._clauses = bits.to_words([], width)
+        return self._take(clauses.body)
+
+    def _take(self, words: np.ndarray) -> float:
+        local = self._residual.local(words)
+        assert local.any(axis=1).all()  # the kernel must be able to pick from each
+        self._clauses = np.concatenate((self._clauses, local))
+        self._graph = Incidence.of(self._clauses, self._residual.width)
+        self._nodes = np.concatenate((self._nodes, np.ones((len(self._nodes), len(words)), np.int64)), axis=1)
+        _count_afresh(*self._graph, self._costs, self._nodes, self._state)
+        return 2 * CALL + 3 * len(self._graph.neighbours)
+
+    def _step(self, goes_on: bool) -> float:
+        checkpoint()
+        residual = self._residual
+        limit = self._search.upper - 1 - residual.base_cost
+        work, found = _swap(*self._graph, self._costs, self._nodes, self._state, limit, _STEP_EFFORT, goes_on)
+        if not found:
+            return work + CALL / 2
+        best = residual.forced | bits.mask_of(residual.attributes[self._nodes[_BEST, : residual.width] > 0])
+        if self._has_everything:  # the kernel has pruned it too
+            self._search.keep(best)
+            return work + 5 * CALL
+        return work + 5 * CALL + self._try(best)
+
+    def _try(self, candidate: int) -> float:
         if len(broken := self._search.problem.broken(candidate)):
             lesson = broken.hardest(HANDFUL).as_clauses(candidate) + self._near(candidate).by_kind()[0]
-            self._take(lesson.broken_by(self._residual.forced).body)
-        else:
-            self._search.offer(candidate)
+            return self._take(lesson.broken_by(self._residual.forced).body)
+        self._search.offer(candidate)
+        return 0.0
 
     def _near(self, candidate: int) -> Requirements:
         """New requirements that `candidate` barely meets or breaks."""

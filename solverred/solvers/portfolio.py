@@ -8,7 +8,7 @@ counted effort, so it is the same in each run. PySAT and OR-Tools are imported o
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -19,10 +19,11 @@ from solverred.errors import InputError, check_choice
 from solverred.model import bits
 from solverred.model.effort import MILLISECOND
 from solverred.model.problem import Problem
-from solverred.solvers import parts, ties
+from solverred.solvers import ties
 from solverred.solvers.local import LocalSearch
 from solverred.solvers.native import counting
 from solverred.solvers.native.back_end import Native
+from solverred.solvers.parts import Parts
 from solverred.solvers.search import Blocks, ExactBackEnd, Resources, Search, Steps
 from solverred.solvers.tally import Tally
 from solverred.solvers.turns import Helper, for_a_while, in_turn, run
@@ -80,6 +81,9 @@ class Portfolio:
         ):
             with closing(Native(search, Resources()).steps()) as steps:
                 run(for_a_while(search, steps, _SLOW_ORACLE_CALLS * problem.oracle.call_cost))
+        if problem.is_sparse and LocalSearch.supports(problem):
+            LocalSearch(search, self._resources).cover(start)
+            return
         if search.finished or search.repair(start) is not None or search.repair(constraints.required) is not None:
             return
         with closing(Native(search, Resources(), deepen=False).steps()) as steps:  # exclusive groups led greed astray
@@ -90,13 +94,12 @@ class Portfolio:
         search.solver = self.name
         if not search.finished:
             is_auto = self.name == "auto" and Native.supports(search.problem)
-            self._effort += run(self._auto(search) if is_auto else self._named(search))
+            self._effort += run(self._presolved(search, self._auto if is_auto else self._named))
 
     def improve(self, search: Search) -> None:
         """The default heuristic. It is the opening of `auto`, so a minimum that has had as long is never worse."""
         search.solver = self.name
-        with closing(Native(search, self._resources).steps()) as native, closing(self._local(search)) as local:
-            self._effort += run(self._opening(search, native, local))
+        self._effort += run(self._presolved(search, self._opening_alone))
 
     def break_ties(self, search: Search, merits: np.ndarray) -> None:
         """Among the reducts that cost what the best one does, look briefly for the one with the most merit."""
@@ -134,6 +137,14 @@ class Portfolio:
             raise InputError(f"only CP-SAT takes your own constraints; drop solver={self.name!r}, or subject_to")
         return kind
 
+    def _presolved(self, search: Search, steps_of: Callable[[Search], Steps]) -> Steps:
+        parts = None if search.finished else Parts.undominated(search)
+        return parts.steps(self.find_first, steps_of) if parts else steps_of(search)
+
+    def _opening_alone(self, search: Search) -> Steps:
+        with closing(Native(search, self._resources).steps()) as native, closing(self._local(search)) as local:
+            yield from self._opening(search, native, local)
+
     def _local(self, search: Search) -> Steps:
         if LocalSearch.supports(search.problem):
             yield from LocalSearch(search, self._resources).steps()
@@ -149,8 +160,8 @@ class Portfolio:
     def _auto(self, search: Search) -> Steps:
         with closing(Native(search, self._resources).steps()) as native, closing(self._local(search)) as local:
             yield from self._opening(search, native, local)
-            while not search.finished and (pieces := parts.of(search)):
-                yield from parts.solve(search, pieces, self._auto)
+            while not search.finished and (parts := Parts.independent(search)):
+                yield from parts.steps(self.find_first, self._auto)
             start = _cp_sat_start(search.problem)
             yield from in_turn(
                 search,
@@ -191,8 +202,7 @@ class Portfolio:
             return
         exact = Search(search.problem.stricter)
         Portfolio().find_first(exact, search.constraints.required)
-        with closing(Native(exact, self._resources).steps()) as native, closing(self._local(exact)) as local:
-            yield from _passing_on(exact, search, self._opening(exact, native, local) if opening else self._auto(exact))
+        yield from _passing_on(exact, search, self._presolved(exact, self._opening_alone if opening else self._auto))
 
 
 def _passing_on(source: Search, search: Search, steps: Steps) -> Steps:

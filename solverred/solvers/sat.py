@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from solverred.model import bits
+from solverred.model.effort import MILLISECOND
 from solverred.model.formulation import AtLeast
 from solverred.model.problem import Problem
 from solverred.solvers.blocking import reducts_by_blocking
@@ -13,7 +14,10 @@ from solverred.solvers.search import Blocks, Resources, Search, Steps
 
 _RESOLUTION = 8
 """Thresholds are rounded to so many steps. Their encoding grows with it, and exact clauses catch what slips through."""
-_MOST_LITERALS = 1_000_000
+_FIRST_LITERALS = 10_000
+"""It starts with the hardest clauses up to this total length. The others would mostly slow each propagation."""
+_LESSON = MILLISECOND
+"""The effort of learning from a candidate and repairing it."""
 _COST_STEPS = 256
 """A listing's cost limit is rounded likewise."""
 
@@ -28,7 +32,7 @@ class Sat:
 
     def steps(self) -> Steps:
         search, problem = self._search, self._search.problem
-        feed, spent = Feed(problem, _RESOLUTION, _MOST_LITERALS), 0.0
+        feed, spent = Feed(problem, _RESOLUTION, _FIRST_LITERALS), 0.0
         with SatEngine(feed.formulation) as engine:
             oll = Oll(engine, feed.formulation, search)
             while not search.finished:
@@ -38,14 +42,14 @@ class Sat:
                 elif len(broken := problem.broken(candidate)):
                     feed.teach(broken, candidate)
                     search.repair(candidate)
-                    spent += problem.oracle.call_cost + 1e6
-                    yield 1e6
+                    spent += problem.oracle.call_cost + _LESSON
+                    yield _LESSON
                 else:
                     search.offer(candidate)
-                    oll.widen()
+                    oll.next_stratum()
 
     def reducts(self, limit: int | None) -> Blocks:
-        feed = Feed(self._search.problem, _RESOLUTION, _MOST_LITERALS)
+        feed = Feed(self._search.problem, _RESOLUTION, _FIRST_LITERALS)
         if limit is not None:
             prices, step = feed.formulation.prices, 1 + limit // _COST_STEPS
             rounded = {variable: price // step for variable, price in prices.items() if price >= step}

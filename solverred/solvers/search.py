@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -43,6 +43,9 @@ class Search:
     prover: str | None = None
     """The name of the solver that proved `bound`."""
 
+    listener: Callable[[], None] | None = None
+    """Called after each new best reduct or bound."""
+
     def __post_init__(self) -> None:
         self.keep(self.best)
 
@@ -52,6 +55,8 @@ class Search:
 
     def keep(self, reduct: int | None) -> None:
         self.best, self.upper = reduct, self.constraints.total + 1 if reduct is None else self.constraints.cost(reduct)
+        if self.listener:
+            self.listener()
 
     @property
     def finished(self) -> bool:
@@ -61,6 +66,8 @@ class Search:
     def raise_bound(self, bound: int) -> None:
         if (bound := min(bound, self.upper)) > self.bound:
             self.bound, self.prover = bound, self.solver
+            if self.listener:
+                self.listener()
 
     def offer(self, chosen: int) -> int:
         """Prune a preserving, feasible set to a reduct, and keep that if it is strictly cheaper."""

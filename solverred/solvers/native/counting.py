@@ -46,11 +46,9 @@ def tallies(problem: Problem, limit: int | None, resources: Resources) -> Iterat
     whole, clauses = presolved
     product, workers = Tally.of(bits.to_words([whole.forced], width), width), Workers(resources)
     # A limit on the size ties the parts together.
-    parts = (
-        whole.parts(clauses) if limit is None or not len(clauses) else [(constraints.open_to(whole.forced), clauses)]
-    )
-    for number, (attributes, clauses) in enumerate(parts, 1):
-        twins = _twins(clauses, attributes, constraints)
+    parts = whole.parts(clauses) if limit is None or not len(clauses) else [(whole, clauses)]
+    for number, (part, clauses) in enumerate(parts, 1):
+        twins = _twins(clauses, sorted(part.attributes.tolist()), constraints)
         residual = whole.within(bits.mask_of(twins))
         classes = [twins[attribute] for attribute in residual.attributes.tolist()]
         tree = Mmcs(residual, clauses, np.array([len(members) for members in classes]))
@@ -65,9 +63,9 @@ def tallies(problem: Problem, limit: int | None, resources: Resources) -> Iterat
     yield product
 
 
-def _twins(clauses: Requirements, attributes: int, constraints: Constraints) -> dict[int, list[int]]:
+def _twins(clauses: Requirements, free: list[int], constraints: Constraints) -> dict[int, list[int]]:
     """The attributes in classes that hit the same clauses, by their first member. A reduct holds one at most."""
-    free, grouped = bits.members(attributes), reduce(operator.or_, constraints.exclusive, 0)
+    grouped = reduce(operator.or_, constraints.exclusive, 0)
     columns = np.concatenate(
         [
             np.packbits(clauses[at : at + _TRANSPOSED].shares(0)[:, free], axis=0)
