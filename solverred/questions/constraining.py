@@ -59,10 +59,6 @@ def minimum(state: State, portfolio: Portfolio, subject_to: Callable[..., object
         with clock.running(GRACE):
             first_reduct(state, portfolio)
         with clock.running():
-            if portfolio.name == "auto":  # the minimum without them is a bound, and often the answer
-                portfolio.improve(state.search)
-                search.raise_bound(state.search.bound * scale)
-            search.hint = state.search.best
             portfolio.minimise(search)
     except STOPS as stop:
         status = "optimal" if search.finished else status_of(stop)

@@ -6,6 +6,9 @@ to list, it gets them all at once. Otherwise it starts with the hardest known on
 
 from __future__ import annotations
 
+from collections import Counter
+from typing import NamedTuple
+
 import numpy as np
 
 from solverred.model.completion import sample_hardest, sampling_cost
@@ -17,33 +20,44 @@ _PER_LESSON = 16
 """How many of the requirements that a candidate breaks are passed on."""
 _FIRST_THRESHOLDS = 32
 """Thresholds are heavy, so the solver starts with few."""
+_GROWTH_FOR_BUDGET = 1.25
+"""A budget is dear to encode, and covers only the soft groups that exist.
+It is stated anew as they grow by this factor."""
 _SAMPLE = 20_000
 """How many of the table's hardest clauses are fetched once rounds have proved dear."""
 
 
-class Feed:
-    def __init__(self, problem: Problem, resolution: int, most_literals: float, softly: bool = True) -> None:
-        """Thresholds are rounded to `resolution` steps. A load of clauses has up to `most_literals` members in all.
+class Diet(NamedTuple):
+    """What suits one solver."""
 
-        `softly` says whether a tolerance is passed on as soft groups too.
-        """
-        self.problem, self.formulation = problem, Formulation(problem.constraints)
-        self._resolution, self._most_literals, self._softly = resolution, most_literals, softly
+    first_literals: float
+    """A load of clauses has up to so many members in all."""
+    resolution: int
+    """Thresholds are rounded to so many steps."""
+    patience: int = 0
+    """A threshold is stated in full only after candidates have broken it so often.
+    Until then a clause rules out each."""
+    softly: bool = True
+    """Whether a tolerance is passed on as soft groups too."""
+
+
+class Feed:
+    def __init__(self, problem: Problem, diet: Diet) -> None:
+        self.problem, self.formulation, self._diet = problem, Formulation(problem.constraints), diet
         self._soft_loaded = self._soft_limited = 0
         self._sampling_cost: float | None = None
-        self.has_everything = False
-        """Whether every solution of the formulation preserves."""
+        self._breaches: Counter[bytes] = Counter()
         self._load()
 
     def _load(self) -> None:
         store = self.problem.store
         store.tidy()
         known = store.known.hardest()
-        fitting = int(np.searchsorted(known.support().cumsum(), self._most_literals, "right"))
-        fitting = len(known) if self.problem.is_sparse else fitting
-        loaded = known[: max(_PER_LESSON, fitting) if known.clausal else _FIRST_THRESHOLDS]
-        self.formulation.require(loaded, self._resolution)
-        self.has_everything = store.complete and known.clausal and len(loaded) == len(known)
+        if not known.clausal:
+            known = known[: 0 if self._diet.patience else _FIRST_THRESHOLDS]
+        elif not self.problem.is_sparse:
+            known = known[: _PER_LESSON + np.searchsorted(known.support().cumsum(), self._diet.first_literals)]
+        self.formulation.require(known, self._diet.resolution)
 
     def load_in_bulk(self, effort: float) -> None:
         """Fetch the table's hardest clauses, if that costs no more than the `effort` that rounds have taken."""
@@ -60,10 +74,12 @@ class Feed:
     def teach(self, broken: Requirements, candidate: int) -> Requirements:
         """Rule out a candidate by some of the requirements that it breaks, and return those."""
         lesson = broken.hardest(_PER_LESSON)
-        self.formulation.require(lesson, self._resolution)
-        if not lesson.clausal:  # the candidate may slip through the rounded thresholds
-            self.formulation.require(lesson.as_clauses(candidate))
-        if self._softly and self.problem.oracle.softening:
+        self.formulation.require(lesson.as_clauses(candidate))  # the candidate could slip through a rounded threshold
+        if not lesson.clausal:
+            self._breaches.update(keys := [terms.tobytes() for terms in lesson.body])
+            is_due = np.array([self._breaches[key] == self._diet.patience + 1 for key in keys])
+            self.formulation.require(lesson[is_due], self._diet.resolution)
+        if self._diet.softly and self.problem.oracle.softening:
             self._teach_soft_groups(candidate)
         return lesson
 
@@ -71,9 +87,8 @@ class Feed:
         self.problem.learn_soft_groups(candidate)
         groups = self.problem.store.soft
         assert groups is not None
-        self.formulation.require(groups.members[self._soft_loaded :], self._resolution, soft=True)
+        self.formulation.require(groups.members[self._soft_loaded :], self._diet.resolution, soft=True)
         self._soft_loaded = len(groups.members)
-        # A budget is dear to encode, and covers only the groups that exist. So it is stated anew as they multiply.
-        if 4 * len(self.formulation.given_up) > 5 * self._soft_limited:
+        if len(self.formulation.given_up) > _GROWTH_FOR_BUDGET * self._soft_limited:
             self._soft_limited = len(self.formulation.given_up)
             self.formulation.limit_loss(groups)

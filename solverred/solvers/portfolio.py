@@ -46,6 +46,11 @@ _CP_SAT_START = {_VERY_SHORT: 10 * MILLISECOND, _SHORT: 600 * MILLISECOND}
 """By the median length of the clauses, how long the native search runs before CP-SAT, which is slow to load, joins
 in."""
 _CP_SAT_FIRST_TURN, _CP_SAT_SHARE = 300 * MILLISECOND, 1 / 2
+_BUILDING_FIRST = 300 * MILLISECOND
+"""Under a user's own constraints, building on reducts goes first for so long, and then takes equal turns with
+CP-SAT."""
+_NAMED_OPENING = 3 * _OPENING
+"""One step of CP-SAT may be its whole search, so the search for a good set has this effort before it starts."""
 _TIE_EFFORT, _TIE_CALLS, _TIE_SHARE = 3 * MILLISECOND, 2, 1 / 10
 """Choosing among equally cheap reducts gets this effort, so many calls of the oracle, and this share of the
 search's."""
@@ -92,9 +97,10 @@ class Portfolio:
     def minimise(self, search: Search) -> None:
         """Work until the search is finished. Wherever it is stopped, its best reduct and its bound are true."""
         search.solver = self.name
-        if not search.finished:
-            is_auto = self.name == "auto" and Native.supports(search.problem)
-            self._effort += run(self._presolved(search, self._auto if is_auto else self._named))
+        if not Native.supports(search.problem):
+            run(self._with_own_constraints(search))
+        elif not search.finished:
+            self._effort += run(self._presolved(search, self._auto if self.name == "auto" else self._named))
 
     def improve(self, search: Search) -> None:
         """The default heuristic. It is the opening of `auto`, so a minimum that has had as long is never worse."""
@@ -179,11 +185,19 @@ class Portfolio:
 
     def _named(self, search: Search) -> Steps:
         leader = self._exact(search).steps()
-        if not Native.supports(search.problem):
-            return leader
-        # One step of CP-SAT may be its whole search, so there the opening cannot wait for a turn.
-        opening = 3 * _OPENING * (self.name == "cp-sat")
+        opening = _NAMED_OPENING * (self.name == "cp-sat")
         return in_turn(search, leader, Helper(self._finding(search), lambda led: opening + _HELPING_SHARE * led))
+
+    def _with_own_constraints(self, search: Search) -> Steps:
+        from solverred.solvers import supersets
+
+        plain, is_auto = Search(search.problem.under(replace(search.constraints, own=None))), self.name == "auto"
+        leader = self._cp_sat_in_turns(search) if is_auto else self._exact(search).steps()
+        self.find_first(plain, plain.constraints.required)
+        search.unpruned = plain.best
+        plain_steps = self._presolved(plain, self._auto if is_auto else self._opening_alone)
+        building = supersets.steps(search, plain, plain_steps, self._resources, proving=is_auto)
+        return in_turn(search, leader, Helper(building, lambda led: _BUILDING_FIRST + led))
 
     def _finding(self, search: Search) -> Steps:
         """Look for cheaper sets as `auto` would, and keep the bounds that this proves to oneself."""

@@ -7,19 +7,17 @@ from solverred.model.effort import MILLISECOND
 from solverred.model.formulation import AtLeast
 from solverred.model.problem import Problem
 from solverred.solvers.blocking import reducts_by_blocking
-from solverred.solvers.feed import Feed
+from solverred.solvers.feed import Diet, Feed
 from solverred.solvers.oll import Oll
 from solverred.solvers.sat_engine import SatEngine
 from solverred.solvers.search import Blocks, Resources, Search, Steps
 
-_RESOLUTION = 8
-"""Thresholds are rounded to so many steps. Their encoding grows with it, and exact clauses catch what slips through."""
-_FIRST_LITERALS = 10_000
-"""It starts with the hardest clauses up to this total length. The others would mostly slow each propagation."""
+_DIET = Diet(first_literals=10_000, resolution=32, patience=64)
+"""Further clauses would mostly slow each propagation, and a threshold takes hundreds of clauses to state."""
 _LESSON = MILLISECOND
 """The effort of learning from a candidate and repairing it."""
 _COST_STEPS = 256
-"""A listing's cost limit is rounded likewise."""
+"""A listing's cost limit is rounded to so many steps, since its encoding grows with them."""
 
 
 class Sat:
@@ -32,7 +30,7 @@ class Sat:
 
     def steps(self) -> Steps:
         search, problem = self._search, self._search.problem
-        feed, spent = Feed(problem, _RESOLUTION, _FIRST_LITERALS), 0.0
+        feed, spent = Feed(problem, _DIET), 0.0
         with SatEngine(feed.formulation) as engine:
             oll = Oll(engine, feed.formulation, search)
             while not search.finished:
@@ -49,7 +47,7 @@ class Sat:
                     oll.next_stratum()
 
     def reducts(self, limit: int | None) -> Blocks:
-        feed = Feed(self._search.problem, _RESOLUTION, _FIRST_LITERALS)
+        feed = Feed(self._search.problem, _DIET)
         if limit is not None:
             prices, step = feed.formulation.prices, 1 + limit // _COST_STEPS
             rounded = {variable: price // step for variable, price in prices.items() if price >= step}

@@ -35,9 +35,8 @@ class Search:
     """The cost of `best`, or more than any set costs."""
     bound: int = 0
     unpruned: int | None = None
-    """A preserving, feasible set, for when time runs out before the first reduct."""
-    hint: int | None = None
-    """A preserving set that may break the user's own constraints, and is worth building on."""
+    """A preserving, feasible set, for when time runs out before the first reduct.
+    It may break a user's own constraints."""
     solver: str = "auto"
     """The name of the solver at work."""
     prover: str | None = None

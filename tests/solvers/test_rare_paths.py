@@ -1,13 +1,15 @@
 """Paths that only huge problems take, forced on problems small enough for brute force."""
 
+from itertools import cycle
 from random import Random
 from unittest.mock import Mock
 
 import pytest
 
 from solverred.model.oracle import TooManyError
+from solverred.solvers.feed import Diet
 from tests import checks
-from tests.scenarios import cases, given, larger, random_wishes
+from tests.scenarios import SOLVERS, cases, given, larger, random_wishes
 
 SOURCES = ("from_clauses", "positive-region", "dominance", "euclidean")
 
@@ -20,29 +22,61 @@ def draw(random, source):
     return case
 
 
-def search_natively(source):
+def search(source, solver="native"):
     random = Random(0)
     for case in cases(6, draw, source):
         problem = case.problem()
         for question in checks.SEARCHES:
-            checks.ask(question, case.reducer(jobs=random.choice([1, 3])), problem, "native", random)
+            checks.ask(question, case.reducer(jobs=random.choice([1, 3])), problem, solver, random)
 
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_jobs_that_run_out_of_budget_at_once(monkeypatch, source):
     for budget in ("LEAST_BUDGET", "MOST_BUDGET"):
         monkeypatch.setattr(f"solverred.solvers.native.schedule.{budget}", 1)
-    search_natively(source)
+    search(source)
 
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_more_reducts_than_a_buffer_holds(monkeypatch, source):
     monkeypatch.setattr("solverred.solvers.native.listing._BLOCK", 2)
-    search_natively(source)
+    search(source)
 
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_a_model_too_large_to_complete(monkeypatch, source):
     for gathering in ("_absorb_all", "_gather_all"):
         monkeypatch.setattr(f"solverred.model.completion.{gathering}", Mock(side_effect=TooManyError))
-    search_natively(source)
+    search(source)
+
+
+def test_thresholds_that_sat_is_told_in_full(monkeypatch):
+    monkeypatch.setattr("solverred.solvers.sat._DIET", Diet(first_literals=1, resolution=32, patience=0))
+    search("euclidean", "sat")
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_own_constraints_that_cp_sat_must_meet_alone(monkeypatch, source):
+    monkeypatch.setattr("solverred.solvers.portfolio._BUILDING_FIRST", 0)
+    for case in cases(6, draw, source):
+        checks.ask(checks.own_constraints, case.reducer(), case.problem(), "auto", Random(0))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("few_hits", [0, 99])
+def test_cp_sat_on_several_workers(monkeypatch, source, few_hits):
+    monkeypatch.setattr("solverred.solvers.cp_sat._CORES_ALONE", 0)
+    monkeypatch.setattr("solverred.solvers.cp_sat._FEW_HITS", few_hits)
+    for case, jobs in zip(cases(4, draw, source), cycle([2, 5, 6, 9])):
+        checks.ask(checks.minimum, case.reducer(jobs=jobs), case.problem(), "cp-sat", Random(0))
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("constructor", ["from_clauses", "from_coverings"])
+def test_clauses_that_count_as_sparse(monkeypatch, constructor, solver):
+    """They are presolved by domination, and the local search finds the first reduct."""
+    monkeypatch.setattr("solverred.model.requirements._SPARSE", 1)
+    random = Random(0)
+    for case in cases(25, lambda random, _: given(random, constructor), solver):
+        for question in (checks.minimum, checks.heuristic, checks.gap, checks.cheapest, checks.count):
+            checks.ask(question, case.reducer(), case.problem(), solver, random)
