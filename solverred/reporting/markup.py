@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-import html
-import math
+import io
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup, escape
 
-from solverred.results.answers import Point
+from solverred.reporting.plots import plot
 
-_PLOT_WIDTH, _PLOT_HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 720, 250, 56, 20, 12, 44
 _BLUE = (37, 99, 170)
-
-
-class Markup(str):
-    """Text that is already HTML."""
+_CHART_INCHES = (7.5, 2.9)
+_ADDRESSES = re.compile(r' xmlns(:xlink)?="[^"]*"|xlink:| clip-path="[^"]*"')
+"""What an SVG file needs and a page does not. Without them the page holds no address at all."""
 
 
 def joined(*parts: Any) -> Markup:
-    return Markup("".join(part if isinstance(part, Markup) else html.escape(str(part)) for part in parts))
+    return Markup().join(parts)
 
 
 def tag(name: str, *children: Any, **attributes: Any) -> Markup:
     """An element. In a keyword, an underscore is a hyphen, or nothing at the end."""
-    settings = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{html.escape(str(value))}"' for key, value in attributes.items()
-    )
+    settings = "".join(f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"' for key, value in attributes.items())
     return Markup(f"<{name}{settings}>{joined(*children)}</{name}>")
 
 
@@ -55,9 +52,9 @@ class _Cell(Markup):
     """A whole cell, which `table` does not wrap in another."""
 
 
-def bar(share: float, strong: bool = False) -> Markup:
+def bar(share: float, strong: bool = False, hollow: bool = False) -> Markup:
     width = f"width:{100 * share:.2f}%" + (";min-width:1px" if share else "")
-    return _Cell(tag("td", tag("div", class_="bar core" if strong else "bar", style=width), class_="track"))
+    return _Cell(tag("td", tag("div", class_="bar" + " core" * strong + " open" * hollow, style=width), class_="track"))
 
 
 def table(headings: Sequence[Any], rows: Sequence[Sequence[Any]], kind: str = "") -> Markup:
@@ -90,35 +87,17 @@ def heat_map(matrix: pd.DataFrame) -> Markup:
     return table(["subtable", *matrix.columns], rows, "heat")
 
 
-def step_chart(points: Sequence[Point], across: str) -> Markup:
-    """Dependency against budget, as steps. A point that is not proven is hollow."""
-    most = float(points[-1].budget) or 1.0
-    right, floor = _PLOT_WIDTH - _RIGHT, _PLOT_HEIGHT - _BOTTOM
-
-    def x(budget: float) -> float:
-        return round(_LEFT + (right - _LEFT) * budget / most, 1)
-
-    def y(dependency: float) -> float:
-        return round(floor - (floor - _TOP) * dependency, 1)
-
-    parts = []
-    for level in (0, 0.25, 0.5, 0.75, 1):
-        parts.append(tag("line", x1=_LEFT, x2=right, y1=y(level), y2=y(level), class_="grid"))
-        parts.append(tag("text", f"{level:g}", x=_LEFT - 10, y=y(level) + 4, text_anchor="end"))
-    whole = all(isinstance(point.budget, int) for point in points)
-    parts += [tag("text", f"{at:,g}", x=x(at), y=floor + 20, text_anchor="middle") for at in _ticks(most, whole)]
-    steps = "".join(f"H{x(point.budget)}V{y(point.dependency)}" for point in points[1:])
-    parts.append(tag("path", d=f"M{x(points[0].budget)},{y(points[0].dependency)}{steps}", class_="steps"))
-    for point in points:
-        title, kind = tag("title", f"{point.budget:,}: {point.dependency:.4f}"), "dot" if point.proven else "dot open"
-        parts.append(tag("circle", title, cx=x(point.budget), cy=y(point.dependency), r=4, class_=kind))
-    parts.append(tag("text", across, x=(_LEFT + right) / 2, y=_PLOT_HEIGHT - 4, text_anchor="middle"))
-    parts.append(tag("text", "dependency", transform=f"translate(12,{y(0.5)}) rotate(-90)", text_anchor="middle"))
-    box = f"0 0 {_PLOT_WIDTH} {_PLOT_HEIGHT}"
-    return tag("svg", *parts, viewBox=box, role="img", aria_label=f"Dependency against {across}")
-
-
-def _ticks(most: float, whole: bool) -> list[float]:
-    power = 10.0 ** math.floor(math.log10(most / 10))
-    step = max(next(power * factor for factor in (1, 2, 5, 10) if most / (power * factor) <= 12), float(whole))
-    return [step * at for at in range(int(most / step + 1e-9) + 1)]
+def chart(result: Any, label: str) -> Markup:
+    """The result as `plot` draws it, or nothing without matplotlib. So a section must say the same in its table."""
+    try:
+        from matplotlib import figure, rc_context
+    except ImportError:
+        return Markup()
+    ax = plot(result, figure.Figure(_CHART_INCHES, layout="constrained").subplots())
+    ax.set_title("")
+    with rc_context({"svg.fonttype": "none"}):
+        ax.figure.savefig(
+            svg := io.StringIO(), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    drawing = _ADDRESSES.sub("", "<svg" + svg.getvalue().partition("<svg")[2])
+    return tag("div", Markup(drawing), role="img", aria_label=label)

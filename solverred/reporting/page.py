@@ -93,9 +93,8 @@ def _page(found: Findings, title: str) -> str:
         ),
     )
     style = Markup(resources.files("solverred.reporting").joinpath("report.css").read_text("utf-8"))
-    return "<!DOCTYPE html>\n" + tag(
-        "html", tag("head", _HEAD, tag("title", title), tag("style", style)), body, lang="en"
-    )
+    head = tag("head", _HEAD, tag("title", title), tag("style", style))
+    return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}"
 
 
 def _unfinished(part: Any) -> bool:
@@ -221,14 +220,15 @@ def _tradeoff(tradeoff: Tradeoff, found: Findings) -> Markup:
             number(point.positive_rows),
             "yes" if point.proven else "no",
             chips(point.attributes, 12, core) or "none",
+            bar(point.dependency, hollow=not point.proven),
         )
         for point in tradeoff.points
     ]
     return joined(
         remark(f"The largest share of rows that a set within each {across} classifies with certainty."),
-        warning(f"{stop}. Hollow points are the best found, unproven.") if stop else "",
-        markup.step_chart(tradeoff.points, across),
-        folded((across, "dependency", "rows", "proven", "attributes"), rows, 12),
+        warning(f"{stop}. Hollow marks are the best found, unproven.") if stop else "",
+        markup.chart(tradeoff, f"Dependency against {across}"),
+        folded((across, "dependency", "rows", "proven", "attributes", ""), rows, 12, "steps"),
     )
 
 
