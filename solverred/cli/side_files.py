@@ -11,7 +11,7 @@ from decimal import Decimal
 import solverred as sr
 from solverred.cli import values
 from solverred.errors import InputError
-from solverred.io.tables.grid import clean
+from solverred.io.tables.quoting import unguarded
 from solverred.io.tables.sources import as_text, load
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
@@ -30,7 +30,7 @@ def read_costs(path: str, decimal: str | None) -> dict[str, Decimal]:
         raise InputError(f"--costs: {_two_columns(path)}")
     assert table.origin is not None
     typed = (table.origin.columns[name].cells().spelt_out() for name in table.frame.columns)
-    rows = [[clean(cell) for cell in row] for row in zip(*typed, strict=True)]
+    rows = list(zip(*typed, strict=True))
     first, second = (sum(bool(_NUMBER.fullmatch(row[side])) for row in rows) for side in (0, 1))
     costs: dict[str, Decimal] = {}
     for name, text in (row[::-1] if first > 2 * second else row for row in rows):
@@ -84,7 +84,8 @@ def _members(line: str, known: Collection[str]) -> list[str]:
             return [str(member) for member in json.loads(line)]
     except (ValueError, RecursionError):
         pass
-    if set(fields := values.names(line)) <= set(known):
+    fields = [field if field in known else unguarded(field) for field in values.names(line)]
+    if all(field in known for field in fields):
         return fields
     if line[0] + line[-1] in ("{}", "[]", "()"):
         fields = values.names(line[1:-1])

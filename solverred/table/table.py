@@ -11,7 +11,10 @@ import numpy as np
 import pandas as pd
 
 from solverred.common.wording import counted
+from solverred.errors import some
 from solverred.table import decisions
+
+_LONGEST_CLASS = 30  # characters of a value, so that the summary stays a line
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,16 +72,21 @@ class Table:
         ]
         by_type = ", ".join(f"{kinds.count(kind):,} {kind}" for kind in sorted(set(kinds)))
         conditions = f"{counted(len(kinds), 'condition')} ({by_type})"
-        outcome = f"decision {', '.join(map(repr, decision))}" if decision else "no decision"
+        quantities = self._quantities()
+        shown = [f"{name!r} ({'looks continuous' if name in quantities else self._classes(name)})" for name in decision]
+        outcome = f"decision {', '.join(shown)}" if decision else "no decision"
         parts = [f"{counted(len(self.frame), 'row')}, {conditions}, {outcome}"]
-        if self.continuous_decision:
-            parts[0] += " (looks continuous)"
         if self.set_aside:
             aside = [f"{name!r} ({reason})" for name, reason in self.set_aside.items()]
             parts.append("set aside " + ", ".join(aside[:5]) + (f" and {len(aside) - 5:,} more" * (len(aside) > 5)))
         if self.notes:
             parts.append(", ".join(self.notes))
         return (f"{self.path.name}: " if self.path else "") + "; ".join(parts)
+
+    def _classes(self, name: Hashable) -> str:
+        """A decision's first few values, by which a wrong guess is plain to see."""
+        values = pd.factorize(self.frame[name], sort=True)[1].tolist()
+        return some([value[:_LONGEST_CLASS] if isinstance(value, str) else value for value in values]) or "no values"
 
     @property
     def continuous_decision(self) -> bool:

@@ -4,159 +4,132 @@ from __future__ import annotations
 
 import datetime
 import io
-import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
-from functools import partial
 from typing import Any
+from xml.etree import ElementTree
 
 from solverred.errors import InputError, import_extra, some, unknown_name
-from solverred.io.tables.grid import Grid, encode_rows, text_of
-from solverred.io.tables.layout import Record, find_layout, is_blank, name_columns, regular_rows, take_sample
+from solverred.io.tables.contents import FileTable, Hints, is_blank, text_of
+from solverred.io.tables.layout import find_layout, finish
 from solverred.io.tables.limits import check_bytes, check_size
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>(?!</)')
-_UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*+><f[ >][^<]*+</f>(?:<v ?/>|<v></v>)?</c>')
-_SPARSE_SPAN = 20_000_000
+_SPARSE_SPAN, _SPARSE_RATIO = 20_000_000, 100  # a rectangle so large, and so much larger than its cells, is a slip
+_SHORT_NUMBER = 12  # a result that rounds to so few characters differs from that only by the error of floats
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, EOFError, KeyError, RuntimeError, ValueError)
 
 
-def read_excel(data: bytes, header: bool | None, sheet: str | int | None, expected: Collection[str]) -> Grid:
+def read_excel(data: bytes, hints: Hints) -> FileTable:
     calamine = import_extra("python_calamine", "excel", "Reading a workbook")
     try:
-        uncomputed = _inspect_archive(data) if data.startswith(b"PK") else set()
-        with calamine.load_workbook(io.BytesIO(data)) as workbook:
-            chosen, others = _choose_sheet(calamine, workbook, sheet)
-            rows = chosen.to_python(preserve_errors=True)
-            merged = [] if chosen.start is None else _merged_ranges(calamine, chosen)
+        sheet, merged, others = _open_sheet(calamine, data, hints.sheet)
     except InputError:
         raise
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+    except (calamine.CalamineError, *_DAMAGE) as error:
         raise InputError(f"this is not a readable workbook ({error}); save it again, without a password") from None
-    if not rows:
-        raise InputError(f"sheet {chosen.name!r} is empty; choose another with sheet= (--sheet)")
-    top, left = chosen.start
-    for (first, column), (last, _) in merged:
-        # Cells merged downwards show one value for several rows, but only the first of them stores it.
-        if top <= first < top + len(rows) and left <= column < left + len(rows[0]):
-            for row in rows[first - top + 1 : last - top + 1]:
-                row[column - left] = rows[first - top][column - left]
-    _refuse_uncomputed(uncomputed, rows, top, left)
+    if sheet.start is None:
+        raise InputError(f"sheet {sheet.name!r} is empty; choose another with sheet= (--sheet NAME)")
+    top, left = sheet.start
+    texts = ([*map(_text, row)] for row in sheet.to_python(preserve_errors=True))
+    # A row that only continues merged cells is blank here, so that a heading two rows high stays one row.
+    rows = {number: row for number, row in enumerate(texts, top + 1) if not is_blank(row)}
+    sideways = []
+    for (upper, first), (lower, last) in merged:  # only the first of some merged cells stores their value
+        if upper + 1 in rows and 0 <= first - left < sheet.width:
+            for number in filter(rows.__contains__, range(upper + 1, min(lower + 1, top + sheet.height) + 1)):
+                rows[number][first - left] = rows[upper + 1][first - left]
+                sideways += [(number, rows[number], first - left, last - left + 1)] * (last > first)
+    layout = find_layout("workbook", lambda: iter(rows.items()), hints)
+    for number, row, start, stop in sideways:  # but a title, a heading or a remark across the table is one cell
+        if number >= layout.first_line and any(row[:start] + row[stop:]):
+            row[start:stop] = [row[start]] * len(row[start:stop])
+    table, numbers = layout.table.fill(layout.body, "mend the row"), [number for number, _ in layout.body()]
+    table.locate = lambda row, place: f"cell {_cell_name(numbers[row], left + place + 1)}"
+    table.notes.insert(0, f"sheet {sheet.name!r}" + f" (not {some(others, 3)})" * bool(others))
+    return finish(table, hints)
 
-    records = list(_records(rows, top, calamine.CellError))
-    layout = find_layout(take_sample(iter(records)), header, expected)
-    body = records[layout.first_row :]
-    contents = encode_rows(regular_rows(body, layout.width, "mend the row"), layout.width)
-    notes = [f"sheet {chosen.name!r}" + (f" (not {some(others, 3)})" if others else ""), *layout.notes()]
-    locate = partial(_cell_of, [number for number, _ in body], left)
-    columns = name_columns(layout, contents, least=len(expected))
-    return Grid("workbook", columns, locate, header=layout.headings is not None, notes=notes)
 
-
-def _inspect_archive(data: bytes) -> set[str]:
-    """Check the limits, and return the cells whose formula has no saved result.
-
-    calamine allocates the whole rectangle around the filled cells, and aborts the process if it cannot.
-    """
-    uncomputed: set[str] = set()
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+def _open_sheet(calamine: Any, data: bytes, wanted: str | int | None) -> tuple[Any, list[Any], list[str]]:
+    """The sheet asked for, or the first visible one that holds a table; its merged cells; and the later sheets."""
+    archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+    parts = archive.namelist() if archive else []
+    if archive:
         check_bytes(sum(member.file_size for member in archive.infolist()))
-        for name in archive.namelist():
-            if "worksheets/" not in name or not name.endswith(".xml"):
-                continue
-            filled, height, width, rest = 0, 0, 0, b""
-            with archive.open(name) as stream:
-                while block := stream.read(4 << 20):
-                    block, rest = rest + block, block[-200:]
-                    if cells := _FILLED_CELL.findall(block):
-                        letters, numbers = zip(*cells, strict=True)
-                        filled += len(cells)
-                        height = max(height, *map(int, numbers))
-                        width = max(width, *map(_column_number, set(letters)))
-                        check_size(height, width)
-                    if b"</f>" in block:
-                        uncomputed.update(cell.decode() for cell in _UNCOMPUTED.findall(block))
-            if height * width > max(_SPARSE_SPAN, 100 * filled):
-                raise InputError(f"a sheet has stray cells as far as {_cell_name(height, width)}; delete them")
-    return uncomputed
+        if not any(part.startswith("xl/") or part == "content.xml" for part in parts):
+            raise InputError("this is a ZIP archive and no workbook; unpack it, and give the table in it")
+    with calamine.load_workbook(io.BytesIO(data)) as workbook:
+        names = _candidates(calamine, workbook, wanted)
+        for name in [*names, names[0]]:  # if none holds a table, it is the first
+            uncomputed = _scan(archive, name) if archive and "xl/workbook.xml" in parts else None
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells="content.xml" not in parts)
+            if sheet.width > 1 and (sheet.height > 1 or uncomputed):
+                break
+    if uncomputed:
+        raise InputError(
+            f"cell {uncomputed} has a formula but no saved result; open the workbook, recalculate it and save it again"
+        )
+    return sheet, [] if "content.xml" in parts else sheet.merged_cell_ranges, names[names.index(name) + 1 :]
 
 
-def _choose_sheet(calamine: Any, workbook: Any, wanted: str | int | None) -> tuple[Any, list[str]]:
-    """The sheet asked for, or the first visible one that holds a table; then the others that hold one."""
+def _candidates(calamine: Any, workbook: Any, wanted: str | int | None) -> list[str]:
     names = workbook.sheet_names
     if wanted is not None:
-        if str(wanted) in names:
-            name = str(wanted)
-        elif str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-            name = names[int(wanted) - 1]
-        else:
+        known = {str(number): name for number, name in enumerate(names, 1)} | {name: name for name in names}
+        if str(wanted) not in known:
             raise unknown_name("sheet (--sheet)", wanted, names, "sheet")
-        return _load(calamine, workbook, name), []
-    sheets = [
-        _load(calamine, workbook, sheet.name)
-        for sheet in workbook.sheets_metadata
-        if sheet.visible == calamine.SheetVisibleEnum.Visible and sheet.typ == calamine.SheetTypeEnum.WorkSheet
-    ]
-    if not sheets:
-        raise InputError(f"no worksheet is visible; choose one of {some(names)} with sheet= (--sheet)")
-    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
-    chosen = (tables or [sheet for sheet in sheets if sheet.height] or sheets)[0]
-    return chosen, [sheet.name for sheet in tables[1:]]
+        return [known[str(wanted)]]
+    shown = (calamine.SheetVisibleEnum.Visible, calamine.SheetTypeEnum.WorkSheet)
+    if visible := [sheet.name for sheet in workbook.sheets_metadata if (sheet.visible, sheet.typ) == shown]:
+        return visible
+    raise InputError(f"no worksheet is visible; choose one of {some(names)} with sheet= (--sheet NAME)")
 
 
-def _load(calamine: Any, workbook: Any, name: str) -> Any:
-    try:
-        return workbook.get_sheet_by_name(name, load_merged_cells=True)
-    except calamine.MergedCellsNotSupported:
-        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+def _scan(archive: zipfile.ZipFile, name: str) -> str | None:
+    """Check the size of an .xlsx sheet, and return its first cell whose formula was never computed.
+
+    calamine shows no formulas. It also allocates the whole rectangle around the cells, and aborts if it cannot.
+    """
+    book, links = (ElementTree.XML(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels"))
+    sheet = {each.get("name"): each for each in book.iterfind(".//{*}sheet")}[name]
+    link = {key.rpartition("}")[2]: value for key, value in sheet.items()}["id"]
+    target = {each.get("Id"): each.get("Target", "") for each in links}[link]
+    filled, height, width, first_by_result = 0, 0, 0, dict[str, str]()
+    with archive.open(target[1:] if target.startswith("/") else f"xl/{target}") as stream:
+        for _, row in ElementTree.iterparse(stream):
+            if not row.tag.endswith("}row"):
+                continue
+            if cells := [cell for cell in row if len(cell)]:
+                filled, height = filled + len(cells), max(height, int(row.get("r", height + 1)))
+                check_size(height, width := max(width, len(cells), _column_number(cells[-1].get("r", ""))))
+            for cell in cells:
+                if cell[0].tag.endswith("}f"):
+                    result = cell.findtext("{*}v")
+                    is_saved = result or (result == "" and cell.get("t") == "str")
+                    kind = "zero" if result == "0" else "other" if is_saved else "none"
+                    first_by_result.setdefault(kind, cell.get("r", f"in row {height}"))
+            row.clear()
+    if height * width > max(_SPARSE_SPAN, _SPARSE_RATIO * filled):
+        raise InputError(f"sheet {name!r} has stray cells as far as {_cell_name(height, width)}; delete them")
+    # XlsxWriter saves 0 as every result, and asks the spreadsheet to compute them on opening.
+    is_deferred = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
+    return first_by_result.get("zero" if is_deferred and set(first_by_result) == {"zero"} else "none")
 
 
-def _merged_ranges(calamine: Any, sheet: Any) -> list[Any]:
-    try:
-        return sheet.merged_cell_ranges
-    except calamine.MergedCellsNotSupported:
-        return []
-
-
-def _refuse_uncomputed(cells: Collection[str], rows: Sequence[Sequence[object]], top: int, left: int) -> None:
-    """Such a cell reads as empty, and would pass for a missing value."""
-    for name in sorted(cells):
-        letters = name.rstrip("0123456789")
-        row, column = int(name[len(letters) :] or 0) - 1 - top, _column_number(letters.encode()) - 1 - left
-        if 0 <= row < len(rows) and 0 <= column < len(rows[0]) and rows[row][column] == "":
-            raise InputError(f"cell {name} has a formula but no saved result; open the workbook and save it again")
-
-
-def _records(rows: Sequence[Sequence[Any]], top: int, error_type: type[Any]) -> Iterator[Record]:
-    for number, row in enumerate(rows, top + 1):
-        texts = [cell.value if isinstance(cell, error_type) else _text(cell) for cell in row]
-        if not is_blank(texts):
-            yield number, texts
-
-
-def _text(cell: object) -> str:
+def _text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
         return str(cell.date())
-    if isinstance(cell, float) and not cell.is_integer() and len(shown := f"{cell:.15g}") <= 12:
+    if isinstance(cell, float) and not cell.is_integer() and len(shown := f"{cell:.15g}") <= _SHORT_NUMBER:
         return shown  # a formula's 0.1 + 0.2 is the 0.3 that the sheet shows
-    return text_of(cell)
+    return text_of(getattr(cell, "value", cell))  # an error has a value such as #DIV/0!
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _column_number(reference: str) -> int:
+    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reference.rstrip("0123456789")[::-1]))
 
 
 def _cell_name(row: int, column: int) -> str:
-    letters = ""
-    while column:
-        column, letter = divmod(column - 1, 26)
-        letters = chr(65 + letter) + letters
-    return f"{letters}{row}"
-
-
-def _cell_of(numbers: Sequence[int], left: int, row: int, column: int) -> str:
-    return f"cell {_cell_name(numbers[row], left + column + 1)}"
+    return f"{import_extra('openpyxl.utils', 'excel', 'Reading a workbook').get_column_letter(column)}{row}"

@@ -16,7 +16,11 @@ MAX_LINE_BYTES = 64 << 20
 def check_size(rows: int = 0, columns: int = 0) -> None:
     _check(rows, MAX_ROWS, "rows")
     _check(columns, MAX_COLUMNS, "columns")
-    _check(rows * columns, MAX_CELLS, "cells")
+    check_cells(rows * columns)
+
+
+def check_cells(count: int) -> None:
+    _check(count, MAX_CELLS, "cells")
 
 
 def _check(count: int, limit: int, noun: str) -> None:
@@ -33,14 +37,11 @@ class TextMeter:
     """Checks the limits on text that arrives in blocks, without keeping or parsing it."""
 
     def __init__(self) -> None:
-        self.size = 0
         self.open_line = 0
         self.spaces = 0
         self.counts = dict.fromkeys((b"\n", b"\r", b",", b";", b"\t", b"|"), 0)
 
     def add(self, block: bytes) -> None:
-        self.size += len(block)
-        check_bytes(self.size)
         octets = np.frombuffer(block, np.uint8)
         for mark in self.counts:
             if mark in block:
@@ -54,4 +55,4 @@ class TextMeter:
             self.spaces += int(np.count_nonzero((octets[1:] == ord(" ")) & (octets[:-1] > ord(" "))))
         # Titles and declarations are lines but no rows, so allow for them.
         _check(max(newlines, returns) - MAX_COLUMNS, MAX_ROWS, "rows")
-        _check(max(*separators, self.spaces), MAX_CELLS, "cells")
+        check_cells(max(*separators, self.spaces))

@@ -1,4 +1,4 @@
-"""From a path, standard input or an open file to bytes, and from bytes to lines."""
+"""From a path, standard input or an open file to bytes, and from bytes to text."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -18,52 +19,59 @@ from solverred.io.tables.limits import TextMeter, check_bytes
 
 Source = str | os.PathLike[str] | IO[Any]
 
-BINARY_SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet", b"MATLAB ": "matlab"}
-UNICODE_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")
 WINDOWS_ENCODINGS = ("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5hkscs")
-_ASCII_WINDOW = 4096
+_UNICODE_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")
+_BINARY_SIGNATURES = {b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel", b"PAR1": "parquet", b"MATLAB ": "matlab"}
+_GZIP = b"\x1f\x8b"
+_OPENING = 4096  # the bytes that tell text from a binary format
 _BLOCK = 4 << 20
-_SMALL = 128 << 20
+_SMALL = 128 << 20  # content up to this size is kept without being measured first
+_ENCODING_REMEDY = "name its encoding with encoding=, as in --encoding gbk or --encoding cp1250"
 
 
 @dataclass(frozen=True)
 class Text:
-    """Text that is decoded as it is read, so that a large file is in memory only once."""
-
-    data: bytes
+    utf8: bytes
     encoding: str
+    """That of the file."""
+    guessed: bool = False
+    """Whether the detector was unsure of it."""
 
-    def lines(self) -> Iterator[str]:
-        stream = io.TextIOWrapper(io.BytesIO(self.data), self.encoding)
-        try:
-            yield stream.readline().lstrip("\ufeff")
-            yield from stream
-        except UnicodeError:
-            raise InputError(
-                f"the text is not valid {self.encoding}; name its encoding with encoding= (--encoding)"
-            ) from None
+    def lines(self, newline: str | None = None) -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(self.utf8), "utf-8", newline=newline)
+
+    def notes(self) -> list[str]:
+        """For a table's summary. A guess comes with a cell, by which the user can judge it."""
+        if not self.guessed or self.utf8.isascii():
+            return [self.encoding] * (self.encoding not in ("ascii", "utf-8", "utf-8-sig"))
+        line = next(line for line in self.lines() if not line.isascii())
+        cell = next(cell for cell in re.split(r'[,;|\t"\n]', line) if not cell.isascii())
+        return [f"unsure of the encoding: as {self.encoding} a cell reads {cell[:40]!r} (if not, {_ENCODING_REMEDY})"]
 
 
 def as_text(data: bytes, encoding: str | None, candidates: tuple[str, ...] = WINDOWS_ENCODINGS) -> Text:
-    import chardet
+    if encoding is None and data.isascii() and b"\0" not in data[:_OPENING]:
+        return Text(data, "ascii")  # the detector takes longer to load than most tables take to read
+    guessed = False
+    if encoding is None:
+        import chardet
 
+        found = chardet.detect(data, include_encodings=_UNICODE_ENCODINGS + candidates, max_bytes=len(data))
+        encoding, guessed = found["encoding"], found["confidence"] < chardet.MINIMUM_THRESHOLD
     if encoding is None:
-        window = _ASCII_WINDOW if data.isascii() else len(data)  # the first accent may come on the last line
-        encoding = chardet.detect(data, include_encodings=UNICODE_ENCODINGS + candidates, max_bytes=window)["encoding"]
-    if encoding is None:
-        raise InputError("this is neither text nor a known table format; if it is text, give encoding= (--encoding)")
+        raise InputError(f"this is neither text nor a known table format; if it is text, {_ENCODING_REMEDY}")
     try:
-        "".encode(encoding)
+        return Text(data.decode(encoding).lstrip("\ufeff").encode(), codecs.lookup(encoding).name, guessed)
     except LookupError:
         raise InputError(f"encoding (--encoding): {encoding!r} is unknown; try utf-8, gbk or cp1252") from None
-    return Text(data, codecs.lookup(encoding).name)
+    except UnicodeError:
+        raise InputError(f"the text is not valid {encoding}; {_ENCODING_REMEDY}") from None
 
 
 def binary_format(data: bytes) -> str | None:
     """The format that the first bytes announce. A heading such as PAR1 is told apart by the lack of zero bytes."""
-    if b"\0" not in data[:256]:
-        return None
-    return next((name for signature, name in BINARY_SIGNATURES.items() if data.startswith(signature)), None)
+    signed = (name for signature, name in _BINARY_SIGNATURES.items() if data.startswith(signature))
+    return next(signed, None) if b"\0" in data[:_OPENING] else None
 
 
 def path_of(source: Source) -> Path | None:
@@ -76,65 +84,48 @@ def path_of(source: Source) -> Path | None:
 def load(source: Source) -> tuple[bytes, str | None]:
     """The uncompressed content, and its encoding if the source had decoded it already."""
     encoding = None
-    if isinstance(source, str | os.PathLike):
-        path = path_of(source)
-        if path is not None:
-            data = _read_file(path)
-        elif sys.stdin is None or sys.stdin.isatty():
-            raise InputError("nothing is piped in; give a file name")
-        else:
-            return load(getattr(sys.stdin, "buffer", sys.stdin))
-    elif hasattr(source, "read"):
+    if hasattr(source, "read"):
         encoding = "utf-8" if isinstance(source.read(0), str) else None
         data = b"".join(_blocks(source))
-    else:
+    elif not isinstance(source, str | os.PathLike):
         raise InputError(f'read_table takes a path, "-" or an open file; got {type(source).__name__}')
-    if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(data)
+    elif path := path_of(source):
+        with path.open("rb") as stream:
+            check_bytes(size := os.fstat(stream.fileno()).st_size)
+            if not size:  # a pipe, which may never end
+                return load(stream)
+            data = _measure_and_read(stream) if size > _SMALL else stream.read()
+    elif sys.stdin is None or sys.stdin.isatty():
+        raise InputError("nothing is piped in; give a file name")
+    else:
+        return load(getattr(sys.stdin, "buffer", sys.stdin))
+    if data.startswith(_GZIP):
+        try:
+            with gzip.GzipFile(fileobj=io.BytesIO(data)) as unpacked:
+                data = unpacked.read(_SMALL)
+                data = data if len(data) < _SMALL else _measure_and_read(unpacked)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"the gzip data is damaged ({error}); fetch or compress the file again") from None
     if not data:
         raise InputError("the file is empty")
     return data, encoding
 
 
-def _read_file(path: Path) -> bytes:
-    with path.open("rb") as stream:
-        if not stream.seekable():
-            return b"".join(_blocks(stream))
-        size = os.fstat(stream.fileno()).st_size
-        check_bytes(size)
-        if size > _SMALL:
-            _check_and_rewind(stream)
-        return stream.read()
-
-
-def _gunzip(data: bytes) -> bytes:
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            start = stream.read(_SMALL)
-            if len(start) < _SMALL:
-                return start
-            del start
-            stream.seek(0)
-            return stream.read(_check_and_rewind(stream))
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"the gzip data is damaged ({error}); fetch or compress the file again") from None
-
-
-def _check_and_rewind(stream: IO[bytes] | gzip.GzipFile) -> int:
-    """Pass over a large stream without keeping it, so that refusing it takes no memory. Returns its size."""
+def _measure_and_read(stream: Any) -> bytes:
+    """Pass over a large stream once without keeping it, so that refusing it takes no memory."""
+    stream.seek(0)
     size = sum(map(len, _blocks(stream)))
     stream.seek(0)
-    return size
+    return stream.read(size)
 
 
-def _blocks(stream: IO[Any] | gzip.GzipFile) -> Iterator[bytes]:
+def _blocks(stream: Any) -> Iterator[bytes]:
     meter, size, is_text = TextMeter(), 0, True
     while piece := stream.read(_BLOCK):
         block = piece.encode() if isinstance(piece, str) else piece
         if size == 0:
-            is_text = binary_format(block) is None and not block.startswith(b"\x1f\x8b")
-        size += len(block)
-        check_bytes(size)
+            is_text = binary_format(block) is None and not block.startswith(_GZIP)
+        check_bytes(size := size + len(block))
         if is_text:
             meter.add(block)
         yield block

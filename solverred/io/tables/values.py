@@ -2,117 +2,121 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from solverred.errors import InputError, some
-from solverred.io.tables.grid import Cells, Column, Numbers, clean, narrow
+from solverred.io.tables.contents import CodedCells, FileColumn, FileTable, NumberCells, clean, text_of, with_gaps
+from solverred.io.tables.quoting import option
 from solverred.table import numerals
-from solverred.table.numerals import MISSING, MISSING_AMONG_NUMBERS, is_number
 
-Locate = Callable[[int], str]
 Values = Any
 """A NumPy array, a nullable integer array or a Categorical."""
 
+_QUOTED_GAPS = {"'?'": "?", "''": ""}
+"""In quotes these are values, as in Weka."""
+_MANY_VALUES = 20  # more different numbers than this are measurements, and more different words are codes
+_SENTINEL = re.compile(
+    r"-?(9{3,10}(\.9+)?|3276[78]|6553[56]|214748364[78]|429496729[56]|922337\d{13}|(1|1\.79\d*|3\.4\d*|9\.\d+)e\+\d+)"
+)
+"""What programs write for a missing number: nines, or the end of a type's range."""
+_SENTINEL_DISTANCE = 100  # so many times the others' range away, it would squeeze them into 1% of the scale
 
-@dataclass(frozen=True)
+
 class _Spellings:
-    """The distinct cells of a column, cleaned and sorted into numbers and words by position."""
+    """The distinct cells of a column, sorted into numbers and words. Gaps are neither, nor are the likes of NA."""
 
-    texts: list[str]
-    numbers: list[int]
-    words: list[int]
-    """Not counting the missing, nor the likes of NA, which are missing only among numbers."""
-
-    @cached_property
-    def number_texts(self) -> list[str]:
-        return [self.texts[index] for index in self.numbers]
-
-    @cached_property
-    def marked(self) -> list[int]:
-        return [index for index in self.numbers if "." in self.texts[index] or "," in self.texts[index]]
-
-    @cached_property
-    def marks(self) -> list[str]:
+    def __init__(self, texts: Sequence[str], missing: Collection[str]) -> None:
+        self.numbers, self.words = numerals.numbers_and_words(text for text in texts if text not in missing)
+        self.marked = [text for text in self.numbers if "." in text or "," in text]
+        self.marks = [] if self.words else numerals.decimal_marks(self.marked)
         """The decimal marks that fit all the numbers."""
-        return [] if self.words else numerals.decimal_marks([self.texts[index] for index in self.marked])
-
-    @cached_property
-    def are_codes(self) -> bool:
-        return numerals.are_codes(self.number_texts)
-
-    def only_numbers(self, spelt: Iterable[str]) -> list[str]:
-        """A text per spelling: the numbers as `spelt`, and all else empty."""
-        by_index = dict(zip(self.numbers, spelt, strict=True))
-        return [by_index.get(index, "") for index in range(len(self.texts))]
+        self.are_codes = numerals.are_codes(self.numbers)
+        self.parsed: Any = None
 
 
 @dataclass
 class Typist:
     """Types the columns of one file. Wide tables repeat the same few spellings, so the work on them is shared."""
 
-    case: str | None = None
-    decimal: str | None = None
-    missing: Collection[str] = MISSING
+    table: FileTable
+    case: str | None
+    decimal: str | None
+    missing: frozenset[str]
     marks_seen: set[str] = field(default_factory=set)
     codes: list[str] = field(default_factory=list)
     """The columns of digits that were kept as text for their leading zeros."""
     _spellings: dict[tuple[str, ...], _Spellings] = field(default_factory=dict)
-    _parsed: dict[int, np.ndarray] = field(default_factory=dict)
     _dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = field(default_factory=dict)
 
-    def survey(self, columns: Sequence[Column]) -> None:
+    def survey(self, columns: Iterable[FileColumn]) -> None:
         """Note which decimal marks the file uses beyond doubt; they settle columns that hold only the like of 1,250."""
-        for column in columns:
-            if isinstance(column.content, Cells):
-                marks = self._sort(column.content).marks
+        for content in (column.content for column in columns):
+            if isinstance(content, CodedCells):
+                marks = self._sort(content).marks
                 self.marks_seen.update(marks if len(marks) == 1 else ())
-            elif column.content.reread is not None and column.content.has_fractions():
+            elif content.typed is not None and content.values.dtype.kind == "f":
                 self.marks_seen.add(".")
 
-    def values(self, column: Column, locate: Locate, nominal: bool = False) -> Values:
-        """The values of a column. If `nominal`, they are categories, but 1 and 1.0 are still one among numbers."""
+    def values(self, column: FileColumn, nominal: bool = False, trusted: bool = False) -> Values:
+        """If `nominal`, they are categories, but 1 and 1.0 are still one. If `trusted`, no number is suspect."""
         if column.domain is not None:
-            return self._declared(column, locate)
+            values = self._declared(column)
+            levels = column.kind == "numeric" and numerals.read_all(values.categories)
+            return values.rename_categories(levels) if levels else values
         if column.kind == "nominal":
-            return self._words(column, locate)
-        if isinstance(column.content, Numbers) and self._trusts(column.content):
-            numbers = column.content.whole_if_possible()
-            return pd.Categorical(numbers) if nominal else numbers
-        column = replace(column, content=(cells := column.cells()))
-        spellings = self._sort(cells)
-        if spellings.words or (column.kind is None and not spellings.numbers):
+            return self._words(column)
+        content = column.content
+        if isinstance(content, NumberCells) and (content.typed is None or "," not in {self.decimal, *self.marks_seen}):
+            numbers, codes = content.values, None
+        else:
+            spellings = self._sort(cells := column.cells())
             if spellings.words and not nominal and (column.kind == "numeric" or _are_strays(cells, spellings)):
-                raise _stray_word(column, spellings, locate)
-            return self._words(column, locate)
-        if column.kind is None and spellings.are_codes:
-            self.codes.append(column.name)
-            return self._words(column, locate, spellings.only_numbers(spellings.number_texts))
-        if id(spellings) not in self._parsed:
-            mark = self._mark(column, cells, spellings, locate)
-            self._parsed[id(spellings)] = numerals.parse(spellings.number_texts, mark)
-        parsed = self._parsed[id(spellings)]
-        if parsed.dtype == object:
-            return self._words(column, locate, spellings.only_numbers(parsed))
-        numbers = _spread(parsed, spellings, cells.codes)
+                raise self._stray_word(column, spellings.words)
+            if spellings.words or (column.kind is None and not spellings.numbers):
+                return self._words(column)
+            if column.kind is None and spellings.are_codes:
+                self.codes.append(column.name)
+                return self._words(column, dict(zip(spellings.numbers, spellings.numbers, strict=True)))
+            if spellings.parsed is None:
+                spellings.parsed = _parse(cells.texts, spellings.numbers, self._mark(column, spellings))
+            if isinstance(spellings.parsed, dict):
+                return self._words(column, spellings.parsed)
+            numbers, codes = spellings.parsed, cells.codes
+        return self._numbers(column, numbers, codes, nominal, trusted)
+
+    def _numbers(self, column: FileColumn, numbers: Any, codes: Any, nominal: bool, trusted: bool) -> Values:
+        """`numbers` has one per row, or with `codes` one per spelling."""
+        if self.missing != numerals.MISSING:  # -999 also stands for -999.0, and for a stored number
+            gaps = [value for text in self.missing for value in numerals.read_all([text]) or () if value is not None]
+            numbers = with_gaps(numbers, pd.Series(numbers).isin(gaps).to_numpy())
+        if not (nominal or trusted) and (at := _sentinel(numbers)) is not None:
+            row = at if codes is None else int(np.argmax(codes == at))
+            cell = text_of(numbers[at])
+            raise InputError(
+                f"{self.table.locate(row, column.place)}: {cell} in column {column.name!r} is far from the rest, "
+                f"like a mark for a missing value; say so with {option('missing_values', cell)}, "
+                f"or keep it with {option('numeric', column.name)}"
+            )
+        numbers = numbers if codes is None else numbers.take(codes)
         return pd.Categorical(numbers) if nominal else numbers
 
-    def values_like(self, column: Column, locate: Locate, dtype: Any) -> Values:
+    def values_like(self, column: FileColumn, dtype: Any) -> Values:
         """The values of a column that has `dtype` in an earlier file. New categories come after the known ones."""
         is_nominal = isinstance(dtype, pd.CategoricalDtype)
         if is_nominal and dtype.categories.dtype.kind not in "iuf":
-            known = [str(category) for category in dtype.categories]
+            known = [f"'{text}'" if text in _QUOTED_GAPS.values() else text for text in map(str, dtype.categories)]
             if dtype.ordered:
-                return self._declared(replace(column, domain=known, ordered=True), locate)
-            return self._words(column, locate, known=known)
-        numbers = self.values(replace(column, kind="numeric", domain=None), locate)
+                return self._declared(replace(column, domain=known, ordered=True))
+            return self._words(column, known=known)
+        numbers = self.values(replace(column, kind="numeric", domain=None), trusted=True)
         if isinstance(numbers, pd.Categorical):
             raise InputError(f"column {column.name!r} has numbers too long for the type it has in the first table")
         if is_nominal:
@@ -123,150 +127,138 @@ class Typist:
             return series.to_numpy(np.float64, na_value=np.nan)
         return numbers
 
-    def _trusts(self, numbers: Numbers) -> bool:
-        """Text that was parsed before the options were known stands only if they would not have changed it."""
-        return numbers.reread is None or ("," not in {self.decimal, *self.marks_seen} and self.missing == MISSING)
+    def _sort(self, cells: CodedCells) -> _Spellings:
+        if (key := tuple(cells.texts)) not in self._spellings:
+            self._spellings[key] = _Spellings(key, self.missing)
+        return self._spellings[key]
 
-    def _sort(self, cells: Cells) -> _Spellings:
-        key = tuple(cells.texts)
-        spellings = self._spellings.get(key)
-        if spellings is None:
-            texts = [clean(text) for text in key]
-            present = [index for index, text in enumerate(texts) if text not in self.missing]
-            numbers = [index for index in present if texts[index].isdecimal() or is_number(texts[index])]
-            others = sorted(set(present).difference(numbers)) if len(numbers) < len(present) else []
-            words = [index for index in others if texts[index].lower() not in MISSING_AMONG_NUMBERS]
-            spellings = self._spellings[key] = _Spellings(texts, numbers, words)
-        return spellings
+    def _first(self, column: FileColumn, texts: Iterable[str]) -> tuple[str, str]:
+        """The first cell that has one of these texts: where it is and what it reads, for a message; and its text."""
+        cells, wanted = column.cells(), set(texts)
+        row = int(np.array([text in wanted for text in cells.texts])[cells.codes].argmax())
+        text = cells.texts[cells.codes[row]]
+        return f"{self.table.locate(row, column.place)}: {text!r}", text
 
-    def _mark(self, column: Column, cells: Cells, spellings: _Spellings, locate: Locate) -> str:
-        texts, marked = spellings.texts, spellings.marked
-        if not marked:
-            return "."
-        mark = self.decimal
-        if mark is None and len(spellings.marks) == 2:
+    def _mark(self, column: FileColumn, spellings: _Spellings) -> str:
+        marked, mark = spellings.marked, self.decimal
+        if mark is None and marked and len(spellings.marks) == 2:
             # 1.250 is one and a quarter unless the file has decimal commas; 1,250 needs another column to tell.
-            likely = self.marks_seen or ({"."} if "." in texts[marked[0]] else set())
-            if len(likely) != 1 or (likely == {","} and "." in texts[marked[0]]):
+            likely = self.marks_seen or ({"."} if "." in marked[0] else set())
+            if len(likely) != 1 or (likely == {","} and "." in marked[0]):
                 raise InputError(
-                    f"{locate(cells.first_row(marked[0]))}: {texts[marked[0]]!r} in column {column.name!r} may have a "
-                    "decimal mark or a thousands mark; give the decimal mark with decimal= (--decimal point|comma)"
+                    f"{self._first(column, marked)[0]} in column {column.name!r} may have a decimal mark or a "
+                    f"thousands mark; give {option('decimal', 'point')} or {option('decimal', 'comma')}"
                 )
             (mark,) = likely
         mark = mark or (spellings.marks or ["."])[0]
         if mark not in spellings.marks:
-            odd = next(index for index in marked if not numerals.NUMBER[mark].fullmatch(texts[index]))
+            odd, _ = self._first(column, (text for text in marked if not numerals.NUMBER[mark].fullmatch(text)))
             raise InputError(
-                f"{locate(cells.first_row(odd))}: {texts[odd]!r} in column {column.name!r} does not have {mark!r} as "
-                f"its decimal mark; use one mark, or read the column as categories (--nominal {column.name})"
+                f"{odd} in column {column.name!r} does not have {mark!r} as its decimal mark; use one mark throughout"
             )
         return mark
 
-    def _words(
-        self, column: Column, locate: Locate, texts: Sequence[str] | None = None, known: Sequence[str] = ()
-    ) -> pd.Categorical:
+    def _stray_word(self, column: FileColumn, words: Sequence[str]) -> InputError:
+        cell, word = self._first(column, words)
+        on_top = word == column.cells().spelt_out()[0]
+        remedies = ["correct it" + " (if the row holds units, delete it; if names, give --header)" * on_top]
+        remedies += [f"mark it as missing with {option('missing_values', *words)}"] * (len(words) <= _MANY_VALUES)
+        remedy = ", or ".join([*remedies, f"read the column as categories with {option('nominal', column.name)}"])
+        return InputError(f"{cell} is not a number, unlike the rest of column {column.name!r}; {remedy}")
+
+    def _words(self, column: FileColumn, only: dict[str, str] | None = None, known: Sequence[str] = ()) -> Values:
+        """Categories. If `only` is given, it spells them, and any other text is a gap."""
         cells = column.cells()
-        texts = texts or self._sort(cells).texts
-        if self.case != "keep":
-            texts = self._settle_case(column, cells, texts, locate, known)
+        texts = cells.texts if only is None else [only.get(text, "") for text in cells.texts]
+        distinct = {*texts, *known}.difference(self.missing)
+        if self.case != "keep" and len(set(map(_folded, distinct))) < len(distinct):
+            texts = self._settle_case(column, texts, known)
         return self._categorical(cells, texts, [*known, *sorted(set(texts).difference(self.missing, known))])
 
-    def _categorical(self, cells: Cells, texts: Sequence[str], categories: Sequence[str]) -> pd.Categorical:
-        key = tuple(categories)
-        if key not in self._dtypes:
-            self._dtypes[key] = pd.CategoricalDtype(categories)
-        position = {text: index for index, text in enumerate(categories)}
-        recode = narrow(np.array([position.get(text, -1) for text in texts]), len(categories))
+    def _categorical(self, cells: CodedCells, texts: Sequence[str], categories: Sequence[str]) -> pd.Categorical:
+        if (key := tuple(categories)) not in self._dtypes:
+            self._dtypes[key] = pd.CategoricalDtype([_QUOTED_GAPS.get(text, text) for text in key])
+        position = {text: at for at, text in enumerate(key)}
+        recode = np.array([position.get(text, -1) for text in texts], np.min_scalar_type(-len(key) - 1))
         return pd.Categorical.from_codes(recode.take(cells.codes), dtype=self._dtypes[key], validate=False)
 
-    def _settle_case(
-        self, column: Column, cells: Cells, texts: Sequence[str], locate: Locate, known: Sequence[str]
-    ) -> Sequence[str]:
-        distinct = {*texts, *known}.difference(self.missing)
-        if len(set(map(_folded, distinct))) == len(distinct):
-            return texts
-        weight: dict[str, float] = dict.fromkeys(distinct, 0)
-        for text, count in zip(texts, cells.counts(), strict=True):
-            weight[text] = weight.get(text, 0) + count
-        weight.update(dict.fromkeys(known, np.inf))
-        groups = defaultdict(list)
-        for text in sorted(distinct, key=lambda text: (-weight[text], text)):
-            groups[_folded(text)].append(text)
-        usual = {text: group[0] for group in groups.values() for text in group[1:] if weight[text] < np.inf}
+    def _settle_case(self, column: FileColumn, texts: list[str], known: Sequence[str]) -> list[str]:
+        """Each text in its usual spelling: the known one, or else the commonest."""
+        counts: Counter[str] = Counter()
+        for text, count in zip(texts, column.cells().counts(), strict=True):
+            counts[text] += count
+        fresh = sorted(set(counts).difference(self.missing, known), key=lambda text: (-counts[text], text))
+        best = {_folded(text): text for text in reversed([*known, *fresh])}
+        usual = {text: best[_folded(text)] for text in fresh if best[_folded(text)] != text}
         if usual and self.case is None:
-            row = cells.first_row([index for index, text in enumerate(texts) if text in usual])
-            odd = texts[cells.codes[row]]
+            cell, odd = self._first(column, usual)
             difference = "letter case" if odd.casefold() == usual[odd].casefold() else "letter width or a final period"
             raise InputError(
-                f"{locate(row)}: {odd!r} and {usual[odd]!r} in column {column.name!r} differ only in {difference}; "
-                'make them one value with case="fold", or two with case="keep" (--case fold|keep)'
+                f"{cell} and {usual[odd]!r} in column {column.name!r} differ only in {difference}; "
+                f"make them one value with {option('case', 'fold')}, or two with {option('case', 'keep')}"
             )
         return [usual.get(text, text) for text in texts]
 
-    def _declared(self, column: Column, locate: Locate) -> pd.Categorical:
+    def _declared(self, column: FileColumn) -> pd.Categorical:
         cells = column.cells()
         domain = [value for value in dict.fromkeys(map(clean, column.domain or ())) if value not in self.missing]
-        allowed = {*domain, *self.missing}
-        texts = list(self._sort(cells).texts)
-        for index, text in enumerate(texts):
-            if text in allowed:
-                continue
-            same = [value for value in domain if _same_number(value, text)]
-            if self.case == "fold":
-                same += [value for value in domain if _folded(value) == _folded(text)]
+        allowed, meant = {*domain, *self.missing}, {}
+        folds = self.case == "fold" or (self.case is None and self.table.format == "jMAF")
+        for text in (text for text in cells.texts if text not in allowed):
+            folded = [value for value in domain if _folded(value) == _folded(text)]
+            same = {value for value in domain if _same_number(value, text)}.union(folded * folds)
             if len(same) != 1:
+                hint = f", or give {option('case', 'fold')}" * (len(folded) == 1)
                 raise InputError(
-                    f"{locate(cells.first_row(index))}: {text!r} is not among the declared values of "
-                    f"{column.name!r} ({some(domain)}); correct it, or declare it"
+                    f"{self._first(column, [text])[0]} is not among the declared values of {column.name!r} "
+                    f"({some(domain)}); correct it or declare it{hint}"
                 )
-            texts[index] = same[0]
-        values = self._categorical(cells, texts, domain)
+            (meant[text],) = same
+        values = self._categorical(cells, [meant.get(text, text) for text in cells.texts], domain)
         return values.as_ordered() if column.ordered else values
-
-
-def _stray_word(column: Column, spellings: _Spellings, locate: Locate) -> InputError:
-    cells = column.cells()
-    row = cells.first_row(spellings.words)
-    remedies = ["correct it" + " (if the row holds units, delete it; if names, give --header)" * (row == 0)]
-    remedies.append("mark it as missing with missing_values= (--missing-values)")
-    if column.kind is None:
-        remedies.append(f"read the column as categories with nominal= (--nominal {column.name})")
-    return InputError(
-        f"{locate(row)}: {spellings.texts[cells.codes[row]]!r} is not a number, unlike the rest of column "
-        f"{column.name!r}; {', or '.join(remedies)}"
-    )
 
 
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
 
 
-def _same_number(first: str, second: str) -> bool:
-    pair = [first, second]
+def _same_number(*pair: str) -> bool:
     return "." in numerals.decimal_marks(pair) and len(set(numerals.parse(pair, "."))) == 1
 
 
-def _are_strays(cells: Cells, spellings: _Spellings) -> bool:
+def _parse(texts: Sequence[str], numbers: Sequence[str], mark: str) -> Any:
+    """A number or a gap per text. If no numeric type holds them exactly, each number's shortest spelling instead."""
+    parsed = numerals.parse(numbers, mark)
+    if parsed.dtype == object:
+        return dict(zip(numbers, parsed, strict=True))
+    if len(numbers) == len(texts):
+        return parsed
+    position = {text: at for at, text in enumerate(numbers)}
+    places = np.array([position.get(text, -1) for text in texts])
+    return with_gaps(np.append(parsed, parsed.dtype.type(0))[places], places < 0)
+
+
+def _are_strays(cells: CodedCells, spellings: _Spellings) -> bool:
     """A scale such as 2, 3, 4, 5more has few values and uses its words often; numbers with slips do not."""
     if not spellings.numbers:
         return False
-    counts = cells.counts()
-    words, numbers = counts[spellings.words].sum(), counts[spellings.numbers].sum()
+    counts, texts = cells.counts(), pd.Index(cells.texts, object)
+    words, numbers = (int(counts[texts.isin(kind)].sum()) for kind in (spellings.words, spellings.numbers))
     if words == 1:
-        return bool(numbers >= 2)
-    if len(spellings.words) > 20 and 4 * words > numbers:
+        return numbers >= 2
+    if len(spellings.words) > _MANY_VALUES and 4 * words > numbers:
         return False  # codes, such as ticket numbers, of which some have letters
-    measured = len(spellings.numbers) > 20 or not all(text.isdecimal() for text in spellings.number_texts)
-    return bool(words < numbers if measured else 20 * words <= numbers)
+    measured = len(spellings.numbers) > _MANY_VALUES or not all(map(str.isdecimal, spellings.numbers))
+    return words < numbers if measured else _MANY_VALUES * words <= numbers
 
 
-def _spread(parsed: np.ndarray, spellings: _Spellings, codes: np.ndarray) -> Values:
-    """One number per row from one per spelling."""
-    if len(parsed) == len(spellings.texts):
-        return parsed.take(codes)
-    numbers = np.zeros(len(spellings.texts), parsed.dtype)
-    absent = np.ones(len(numbers), bool)
-    numbers[spellings.numbers], absent[spellings.numbers] = parsed, False
-    if parsed.dtype.kind == "i":
-        return pd.arrays.IntegerArray(numbers.take(codes), absent.take(codes))
-    return np.where(absent, np.nan, numbers).take(codes)
+def _sentinel(numbers: Any) -> int | None:
+    """The position of a number that stands for a missing one, by its digits and by its distance from the others."""
+    floats = numbers if isinstance(numbers, np.ndarray) else numbers.to_numpy(float, na_value=np.nan)
+    ends = (np.fmin.reduce(floats), np.fmax.reduce(floats))
+    suspects = [end for end in ends if _SENTINEL.fullmatch(text_of(end))]
+    if suspects and len(rest := floats[~np.isin(floats, suspects) & np.isfinite(floats)].astype(float)):
+        for end in suspects:
+            if 0 < _SENTINEL_DISTANCE * np.ptp(rest) < np.abs(rest - end).min():
+                return int(np.argmax(floats == end))
+    return None

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import csv
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,24 @@ import pandas as pd
 from solverred.common.options import listed
 from solverred.errors import InputError, import_extra, unknown_name
 from solverred.io.output import Inputs, PathLike, ending_of, open_text, whole_file
-from solverred.io.tables.grid import Cells, Column, cells_of, clean, text_of
+from solverred.io.tables.contents import CodedCells, cells_of, text_of
+from solverred.io.tables.quoting import guarded
+from solverred.io.tables.stored import ORDERS
 from solverred.table.numerals import NUMBER
 from solverred.table.table import Table
 
 _SEPARATORS = {".csv": ",", ".data": ",", ".tsv": "\t", ".txt": "\t"}
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS, _SHEET_DIGITS = 1_048_576, 16_384, 32_767, 15
+_NEEDS_QUOTES = re.compile(r"""[,;\t"\r\n]|^'""")
+"""Any separator, since a spreadsheet may expect another; and a leading apostrophe, which could pass for a quote."""
+_SHEET_ESCAPE = re.compile(r"\r|_(?=x[0-9A-Fa-f]{4})")
+"""A workbook spells a character as _x000D_, so text that looks like that must have its underscore spelt out."""
+
+
+class _Output(NamedTuple):
+    heading: str
+    cells: CodedCells
+    is_numeric: bool = False
 
 
 def table_format(path: PathLike) -> str:
@@ -42,8 +54,7 @@ def write_table(table: Table | pd.DataFrame, columns: Iterable[Hashable], path: 
             raise unknown_name("columns", name, table.frame.columns)
     with whole_file(path, [table.path, *listed(inputs)]) as temporary:
         if ending == ".parquet":
-            import_extra("pyarrow", "parquet", "Writing Parquet")
-            table.frame[names].rename(columns=str).to_parquet(temporary)
+            _write_parquet(table.frame[names].rename(columns=str), temporary)
             return
         typed = _as_typed(table, names)
         if not typed:
@@ -54,68 +65,80 @@ def write_table(table: Table | pd.DataFrame, columns: Iterable[Hashable], path: 
             _write_text(typed, _SEPARATORS[ending], temporary)
 
 
-def _as_typed(table: Table, names: Sequence[Hashable]) -> list[Column]:
+def _as_typed(table: Table, names: Sequence[Hashable]) -> list[_Output]:
     """Columns from the file, as long as the frame still has the file's rows; else from the frame."""
     frame, origin = table.frame, table.origin
     from_file = origin.columns if origin is not None and origin.rows.equals(frame.index) else {}
-    typed = []
-    if from_file and origin is not None and origin.label is not None:
-        label = from_file[origin.label]
-        typed.append(Column("" if label.unnamed else label.name, label.cells(), "nominal"))
+
+    def cells(name: Hashable) -> CodedCells:
+        if name not in from_file:
+            return cells_of(frame[name])
+        padded = from_file[name].cells()
+        return CodedCells(padded.codes, [text.strip(" ") for text in padded.typed])
+
+    labels = []
+    if from_file and origin.label is not None:
+        labels = [_Output("" if from_file[origin.label].unnamed else origin.label, cells(origin.label))]
     elif frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
-        typed.append(Column(text_of(frame.index.name), cells_of(frame.index.to_flat_index()), "nominal"))
-    for name in names:
-        cells = from_file[name].cells() if isinstance(name, str) and name in from_file else cells_of(frame[name])
-        typed.append(Column(str(name), cells, "numeric" if frame[name].dtype.kind in "iuf" else "nominal"))
-    return typed
+        labels = [_Output(text_of(frame.index.name), cells_of(frame.index.to_flat_index()))]
+    return labels + [_Output(str(name), cells(name), frame[name].dtype.kind in "iuf") for name in names]
 
 
-def _write_text(columns: Sequence[Column], separator: str, path: Path) -> None:
-    cells = [column.cells() for column in columns]
-    is_ascii = all("".join([column.name, *each.texts]).isascii() for column, each in zip(columns, cells, strict=True))
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    ordered = {name: dtype.categories for name, dtype in frame.dtypes.items() if getattr(dtype, "ordered", False)}
+    frame.attrs = {**frame.attrs, ORDERS: {name: [*map(text_of, order)] for name, order in ordered.items()}}
+    frame.to_parquet(path)
+
+
+def _write_text(columns: Sequence[_Output], separator: str, path: Path) -> None:
+    def field(text: str) -> str:
+        text = guarded(text)
+        is_bare = not _NEEDS_QUOTES.search(text) and (text or len(columns) > 1)  # an empty line would be no row
+        return text if is_bare else '"' + text.replace('"', '""') + '"'
+
+    is_ascii = all("".join([column.heading, *column.cells.typed]).isascii() for column in columns)
+    fields = [np.array([*map(field, cells.typed)], object)[cells.codes] for _, cells, _ in columns]
     # Without a byte-order mark, Excel takes UTF-8 for the local code page.
     with open_text(path, "utf-8" if is_ascii else "utf-8-sig") as stream:
-        writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
-        writer.writerow(column.name for column in columns)
-        writer.writerows(zip(*(each.spelt_out() for each in cells), strict=True))
+        stream.write(separator.join(field(column.heading) for column in columns) + "\n")
+        stream.writelines(separator.join(row) + "\n" for row in zip(*fields, strict=True))
 
 
-def _write_workbook(columns: Sequence[Column], path: Path) -> None:
+def _write_workbook(columns: Sequence[_Output], path: Path) -> None:
     openpyxl = import_extra("openpyxl", "excel", "Writing a workbook")
-    from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-    if len(columns[0].content) >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
+    if len(columns[0].cells) >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
         raise InputError(f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns; write .csv instead")
-    for column in columns:
-        for text in (column.name, *column.cells().texts):
+    for heading, cells, _ in columns:
+        for text in (heading, *cells.typed):
             if len(text) > _SHEET_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
-                raise InputError(f"a sheet cannot hold {text[:40]!r} of column {column.name!r}; write .csv instead")
+                raise InputError(f"a sheet cannot hold {text[:40]!r} of column {heading!r}; write .csv instead")
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet("reduced")
 
     def cell_of(value: object) -> Any:
         if not isinstance(value, str):
             return value
-        cell = WriteOnlyCell(sheet, value)
+        cell = openpyxl.cell.WriteOnlyCell(sheet, _SHEET_ESCAPE.sub(lambda char: f"_x{ord(char[0]):04X}_", value))
         cell.data_type = "s"  # or =A1 would become a formula, and #N/A an error
         if value.startswith(("=", "+", "-", "@")):
             cell.quotePrefix = True  # and it stays text when the cell is edited
         return cell
 
-    sheet.append([cell_of(column.name or None) for column in columns])
-    for row in zip(*(_sheet_values(column.cells(), column.kind == "numeric") for column in columns), strict=True):
+    sheet.append([cell_of(column.heading or None) for column in columns])
+    for row in zip(*map(_sheet_values, columns), strict=True):
         sheet.append([cell_of(value) for value in row])
     workbook.save(path)
 
 
-def _sheet_values(cells: Cells, numeric: bool) -> np.ndarray:
+def _sheet_values(column: _Output) -> np.ndarray:
     """Numbers as numbers, but for the long integers that a sheet would round; everything else as text."""
-    cleaned = [clean(text) for text in cells.texts]
-    numeric = numeric and not any("," in text for text in cleaned)
+    cells = column.cells
+    is_numeric = column.is_numeric and not any("," in text for text in cells.texts)
     values: list[object] = []
-    for text, bare in zip(cells.texts, cleaned, strict=True):
-        number = float(bare) if numeric and bare.isascii() and NUMBER["."].fullmatch(bare) else np.nan
-        fits = abs(number) < 10**_SHEET_DIGITS or (np.isfinite(number) and "e" in bare.lower())
-        values.append(number if fits else text or None)
+    for typed, text in zip(cells.typed, cells.texts, strict=True):
+        number = float(text) if is_numeric and text.isascii() and NUMBER["."].fullmatch(text) else np.nan
+        fits = abs(number) < 10**_SHEET_DIGITS or (np.isfinite(number) and "e" in text.lower())
+        values.append(number if fits else typed or None)
     return np.array(values, dtype=object)[cells.codes]

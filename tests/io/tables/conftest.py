@@ -1,13 +1,13 @@
 import pytest
 
-from solverred.io.tables import long_text
+from solverred.io.tables import contents, delimited
 
 
-@pytest.fixture(params=["row by row", "one block", "many blocks"])
+@pytest.fixture(params=["row by row", "by Arrow", "numbers at once"])
 def parser(request, monkeypatch):
-    """Send even tiny texts through each way of parsing delimited text."""
-    if request.param == "many blocks":
-        monkeypatch.setattr(long_text, "_BLOCK_BYTES", 60)
-    if request.param != "row by row":
-        monkeypatch.setattr(long_text, "LEAST_BYTES", 0)
+    """Send even tiny texts through each way of parsing rows and numbers."""
+    if request.param == "row by row":
+        monkeypatch.setattr(delimited, "_parse", lambda *_: None)
+    if request.param == "numbers at once":
+        monkeypatch.setattr(contents, "_FEW_SPELLINGS", 0)
     return request.param

@@ -1,4 +1,6 @@
 import io
+import re
+import shlex
 
 import pandas as pd
 
@@ -16,3 +18,8 @@ def values(table):
 
 def with_first_column(cells, heading="a"):
     return f"{heading},b,d\n" + "".join(f"{cell},{row % 2},{'xy'[row % 2]}\n" for row, cell in enumerate(cells))
+
+
+def remedies(message):
+    """Each parenthesis of a message that holds a flag, split as a shell would split it."""
+    return [shlex.split(words) for words in re.findall(r"\((--(?:'[^']*'|\"'\"|[^'()])+)\)", str(message))]

@@ -1,6 +1,7 @@
 import datetime
 import io
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,6 @@ def mat(**variables):
 
 
 def parquet(frame):
-    pytest.importorskip("pyarrow")
     return frame.to_parquet()
 
 
@@ -69,6 +69,59 @@ def test_cell_types():
 
 def test_merged_cells_hold_for_each_of_their_rows():
     assert values(read(workbook(lambda sheet: sheet.merge_cells("B3:B4"), data=ROWS))) == EXPECTED
+
+
+def merging(*ranges):
+    return lambda sheet: [sheet.merge_cells(cells) for cells in ranges]
+
+
+@pytest.mark.parametrize(
+    ("above", "ranges"),
+    [
+        ([["Survey"], ROWS[0]], ["A1:C1"]),
+        ([ROWS[0], []], ["A1:A2", "B1:B2", "C1:C2"]),
+        ([["Conditions", None, "d"], ["a", "b"]], ["A1:B1", "C1:C2"]),
+        ([["a", "Others"], [None, "b", "d"]], ["A1:A2", "B1:C1"]),
+        ([["Survey"], ["Conditions", None, "d"], ["a", "b"]], ["A1:C1", "A2:B2", "C2:C3"]),
+    ],
+)
+def test_merged_headings(above, ranges):
+    assert values(read(workbook(merging(*ranges), data=[*above, *ROWS[1:]]))) == EXPECTED
+
+
+def test_a_block_of_merged_cells_holds_for_each_of_them():
+    rows = [["a", "b", "d"], ["lo", "hi", 1], ["hi", None, 2], [None, None, 1], ["a remark"]]
+    table = read(workbook(merging("A3:B4", "A5:C5"), data=rows))
+    assert values(table) == {"a": ["lo", "hi", "hi", "a remark"], "b": ["hi", "hi", "hi", None], "d": [1, 2, 1, None]}
+
+
+def test_formulas_count_only_on_their_own_sheet():
+    data = workbook(first=[*ROWS, [None, "u", "x"]], second=[*ROWS, ["=A2", "u", "x"]])
+    assert values(read(data))["a"] == [1, 2.5, 1, None]
+    with pytest.raises(InputError, match="cell A5 has a formula"):
+        read(data, sheet="second")
+
+
+def test_a_last_row_of_formulas_is_not_dropped():
+    with pytest.raises(InputError, match="cell A5 has a formula"):
+        read(workbook(data=[*ROWS, ["=A2", "=B2", "=C2"]]))
+
+
+def test_saved_results_are_read_even_if_some_are_zero():
+    source = zipfile.ZipFile(io.BytesIO(workbook(data=[["a", "d"], ["=1-1", "x"], ["=1+1", "y"]])))
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name in source.namelist():
+            part = source.read(name).replace(b"<v></v>", b"<v />")
+            archive.writestr(name, part.replace(b"<v />", b"<v>0</v>", 1).replace(b"<v />", b"<v>2</v>"))
+    assert values(read(stream.getvalue()))["a"] == [0, 2]
+
+
+def test_an_archive_is_no_workbook():
+    pytest.importorskip("python_calamine")
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("table.csv", "a,d\n1,2\n")
+    with pytest.raises(InputError, match="ZIP archive and no workbook"):
+        read(stream.getvalue())
 
 
 @pytest.mark.parametrize(
@@ -115,6 +168,10 @@ def test_matlab():
     assert values(read(mat(X=matrix, Y=[1, 2, 1]))) == {**conditions, "Y": [1, 2, 1]}
     sparse = pytest.importorskip("scipy.sparse").csc_matrix(matrix)
     assert values(read(mat(X=sparse, y=np.array(["u", "vv", "u"], object)))) == {**conditions, "y": ["u", "vv", "u"]}
+    assert values(read(mat(plants={"data": matrix, "kind": [1, 2, 1], "by": "x"}))) == {
+        **conditions,
+        "plants.kind": [1, 2, 1],
+    }
     with pytest.raises(InputError, match="X has 3 rows"):
         read(mat(X=matrix, Y=[1, 2]))
     with pytest.raises(InputError, match="found 'p', 'q'"):
@@ -144,7 +201,7 @@ def test_a_file_cut_short(extra):
         read(data[: len(data) // 2])
 
 
-@pytest.mark.parametrize("extra", SAMPLES)
+@pytest.mark.parametrize("extra", ["excel", "matlab"])
 def test_an_absent_extra_gives_its_install_command(extra, monkeypatch):
     make, module = SAMPLES[extra]
     data = make()

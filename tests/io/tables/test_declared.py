@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from solverred.errors import InputError
 from tests.io.tables.samples import read, values
+from tests.io.tables.test_layout import ORANGE
 
 ARFF = r"""% a comment
 @RELATION demo
@@ -60,6 +61,25 @@ colour: none
 ?, lee, low, poor, blue
 *END
 """
+RSESLIB = r"""\beginheader
+# a comment
+missing_value NA, gap
+grown decision, nominal {"no", "yes"}
+height num
+owner text
+pot Numeric, skip
+soil c, nominal
+\endheader
+"""
+LERS = """! a comment
+< x d a a >
+[ pot grown
+  height range ]
+1 no 1.5 1..2! another
+2 yes
+  * -
+3 no ? 2..3
+"""
 
 
 def test_arff():
@@ -73,6 +93,60 @@ def test_arff():
         "class": ["0", "1", "0", "1"],
     }
     assert not table.frame["sky"].cat.ordered
+
+
+def test_arff_keeps_a_quoted_question_mark_apart_from_a_gap():
+    head = "@attribute a {'?', '', u}\n@attribute b string\n@attribute d {x,y}\n@data\n"
+    table = read(head + """'?',"?",x\n?,?,y\n'',u,x\n{0 '?', 1 '', 2 y}\n""")
+    assert values(table) == {"a": ["?", None, "", "?"], "b": ["?", None, "u", ""], "d": ["x", "y", "x", "y"]}
+    assert values(read(head + "'?',?,x\n", like=table)) == {"a": ["?"], "b": [None], "d": ["x"]}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "2,y % it's, too",
+        "2,y%c",
+        "2,y%c, d",
+        "2,'y'%c",
+        "2 y % a, b",
+        "2,y,{3} % c",
+        "{0 2, 1 y} % {c}",
+        "{0 2,1 y},{3}%c",
+    ],
+)
+def test_arff_allows_a_comment_after_data(row):
+    table = read(f"@attribute a real % c\n@attribute d {{x,y}} % {{c}}\n@data % c\n1,x\n{row}\n")
+    assert values(table) == {"a": [1, 2], "d": ["x", "y"]}
+
+
+def test_rses_and_jmaf_ignore_letter_case():
+    assert values(read(RSES.lower())) == values(read(RSES))
+    mixed = read(ISF.replace("price: cost", "PRICE: Cost").replace(": state", ": State").replace("m high", "m HIGH"))
+    assert (values(mixed), mixed.preferences, mixed.decision) == (values(read(ISF)), read(ISF).preferences, ("state",))
+
+
+@pytest.mark.parametrize(
+    "rows", ["no, 1.5, kim, 1, 01.\nyes,NA,lee,2,gap.\n", "no 1.5 kim 1 01\n# c\nyes\tNA lee 2 gap\n"]
+)
+def test_rseslib(rows):
+    table = read(RSESLIB + rows)
+    assert values(table) == {"grown": ["no", "yes"], "height": [1.5, None], "soil": ["01", None]}
+    assert (table.decision, list(table.set_aside)) == (("grown",), ["owner", "pot"])
+
+
+def test_lers():
+    table = read(LERS)
+    assert values(table) == {"grown": ["no", "yes", "no"], "height": [1.5, None, None], "range": ["1..2", None, "2..3"]}
+    assert (table.decision, list(table.set_aside)) == (("grown",), ["pot"])
+    assert read("[ class b c ]\nu v x\nv v y\n").decision == ("c",)
+
+
+def test_libsvm():
+    table = read("# a comment\n-1\n+1 1:0.5 3:2 # another\r\n-1 2:1\n")
+    assert values(table) == {"a1": [0, 0.5, 0], "a2": [0, 0, 1], "a3": [0, 2, 0], "class": [-1, 1, -1]}
+    assert values(read("1 1:4\n", like=table)) == {"a1": [4], "a2": [0], "a3": [0], "class": [1]}
+    assert list(read("1 qid:4 0:5\n2 qid:4 1:6\n").frame) == ["a0", "a1", "class"]
 
 
 def test_keel_declares_the_roles():
@@ -116,6 +190,11 @@ def test_isf_declares_orders_and_preferences():
         (RSES.replace("OBJECTS 3", "OBJECTS 4"), "line 7 declares 4 objects, but 3 follow"),
         (RSES.replace("ATTRIBUTES 3", "ATTRIBUTES 4"), "line 7: expected an attribute"),
         (ISF.replace("price: cost", "price: cheap"), "line 10: expected name: gain"),
+        (RSESLIB.replace("height num", "height real"), "line 5: expected a name"),
+        (RSESLIB.replace("endheader", "")[:-2], "has no .endheader"),
+        (LERS.replace("no 1.5", "no"), "line 5 has 3 values where 4"),
+        (LERS.replace("x d", "d"), "4 names for 3 letters"),
+        ("1 1:2 2:3\n0 2:1 1:1\n", "not a readable LIBSVM file"),
         (ISF.replace("+ colour", "+ grade"), "line 6 declares 'grade' again"),
     ],
 )
@@ -125,11 +204,17 @@ def test_errors_name_the_line(text, message):
 
 
 CSV = 'Title\n\nid;a;b;d\nx1;1,5;"u; v";yes\nx2;?;w;no\nx3;2;01;no\n'
+SAMPLES = {"arff": ARFF, "keel": KEEL, "rses": RSES, "isf": ISF, "csv": CSV, "lers": LERS, "orange": ORANGE}
+SAMPLES |= {
+    "rseslib": RSESLIB + "no,1,kim,1,u\n",
+    "libsvm": "1 1:0.5 3:2\n0 2:1\n",
+    "rosetta": "a d\nInteger String\n1 x\n",
+}
 PIECES = [*"\n\r\t ,;'\"{}[]()%#?@*:+-.0\\\0é²", "1e999", "9" * 30, "NA", "@data", "**END"]
 EDITS = st.lists(st.tuples(st.integers(0, 999), st.integers(0, 12), st.sampled_from(["", *PIECES])), max_size=5)
 
 
-@pytest.mark.parametrize("text", [ARFF, KEEL, RSES, ISF, CSV], ids=["arff", "keel", "rses", "isf", "csv"])
+@pytest.mark.parametrize("text", SAMPLES.values(), ids=SAMPLES)
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(edits=EDITS)
 def test_mangled_text_gives_a_table_or_a_one_line_error(text, edits):

@@ -1,13 +1,18 @@
+import bz2
 import gzip
 import io
 import pickle
 import subprocess
 import sys
+from unittest import mock
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from solverred.errors import InputError
+from solverred.io.tables import contents, delimited
 from solverred.io.tables.reading import read_table
 from tests.io.tables.samples import read, values
 
@@ -41,6 +46,10 @@ SAME = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "separator after rows only": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "separator after header only": HEADER + ",\n" + BODY,
+    "padded by another locale": CLEAN.replace("\n", ";;\n"),
+    "padded where a row has fewer commas": "sky;temp;count;play,\n"
+    + BODY.replace(",", ";").replace(".", ",").replace("3;yes", "3;yes,"),
+    "a title in brackets": "[Weather data]\n" + CLEAN,
     "title": "Weather in June\n\n" + CLEAN,
     "padded title": "Weather,,,\n,,,\n" + CLEAN,
     "export details": "Exported by,Kim\nDate,2020-01-01\n\n" + CLEAN,
@@ -63,7 +72,9 @@ def test_the_clean_file():
         "play": ["no", "yes", "yes", "no", "no"],
     }
     assert [str(dtype) for dtype in table.frame.dtypes] == ["category", "float64", "int64", "category"]
-    assert table.summary == "5 rows, 3 conditions (1 nominal, 2 numeric), decision 'play'; comma-separated text"
+    assert table.summary == (
+        "5 rows, 3 conditions (1 nominal, 2 numeric), decision 'play' ('no', 'yes'); comma-separated text"
+    )
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -146,10 +157,62 @@ def test_what_is_broken_is_placed_and_named(text, message, parser):
         read(text)
 
 
-def test_quoted_cells_may_hold_separators_and_line_breaks(parser):
-    table = read('a,b,d\n"x, y",1,\n' + '"two\r\nlines",2,"say ""no"""\n' * 4)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_quoted_cells_may_hold_separators_and_line_breaks(line_end, parser):
+    table = read(('a,b,d\n"x, y",1,\n' + '"two\nlines",2,"say ""no"""\n' * 4).replace("\n", line_end))
     assert values(table)["a"][:2] == ["x, y", "two\nlines"]
     assert values(table)["d"][:2] == [None, 'say "no"']
+
+
+def outcome(text):
+    try:
+        return values(read(text, header=False, id=False, decision=False, case="keep"))
+    except InputError as error:
+        return str(error)
+
+
+CELLS = st.sampled_from(
+    ["1", "2.5", "01", "u", "", " ", " v", '"w"', '""', '"x,y"', '"a\nb"', '5"', '"', ' "z"', "é", "\0"]
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=400)
+@given(
+    rows=st.lists(st.lists(CELLS, min_size=3, max_size=3) | st.lists(CELLS, max_size=4), max_size=4),
+    separator=st.sampled_from(",;\t "),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_arrow_reads_every_text_as_the_standard_library_does(rows, separator, line_end):
+    text = line_end.join(separator.join(row) for row in [["1", "u", "x"]] * 5 + rows)
+    with mock.patch.object(delimited, "_parse", return_value=None):
+        expected = outcome(text)
+    assert outcome(text) == expected
+
+
+@pytest.mark.parametrize("name", ["semicolons", "CRLF", "double quotes", "title", "UTF-16", "empty columns", "padding"])
+def test_ordinary_text_is_not_read_row_by_row(name, monkeypatch):
+    monkeypatch.delattr(contents, "_transposed")
+    assert values(read(SAME[name])) == values(read(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ('[{"a": 1, "d": 2}]', "JSON"),
+        ('{"a": 1, "d": 2}\n{"a": 2, "d": 1}\n', "JSON"),
+        ('<?xml version="1.0"?>\n<dataset>\n', "XML"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "Git LFS pointer"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n", "Matrix Market"),
+        ("NAME: t\nATTRIBUTES: 2\nOBJECTS: 1\n1 2\n", "Rough Set Library"),
+        (gzip.compress(b"RDX3\nX\n\0\0\0\3", mtime=0), "R data"),
+        (pickle.dumps([1, 2], 4), "pickle"),
+        (bz2.compress(CLEAN.encode()), "bzip2"),
+        (b"MATLAB 7.3 MAT-file\0", "MATLAB 7.3"),
+    ],
+)
+def test_a_format_that_is_not_read_is_refused_by_its_name(content, name):
+    with pytest.raises(InputError, match=f"this is .*{name}"):
+        read(content)
 
 
 @pytest.mark.parametrize(
@@ -189,7 +252,7 @@ def test_sources(tmp_path, monkeypatch):
 def test_a_table_pickles_with_its_cells_as_typed(parser):
     copy = pickle.loads(pickle.dumps(read(CLEAN.replace("7.5", "7.50"))))
     assert values(copy) == values(read(CLEAN))
-    assert "7.50" in copy.origin.columns["temp"].cells().texts
+    assert "7.50" in copy.origin.columns["temp"].cells().typed
 
 
 def test_reading_text_imports_no_optional_library():

@@ -23,9 +23,11 @@ def test_the_limits_are_far_above_real_use():
         ("TABLE t\nATTRIBUTES 999999999999\n", "columns"),
         ("TABLE t\nATTRIBUTES 1\na symbolic\nOBJECTS 999999999999\n", "rows"),
         ("".join(f"@attribute a{n} real\n" for n in range(10_000)) + "@data\n" + "{}\n" * 100_000, "cells"),
+        ("1 2000000000:1\n0 1:1\n", "columns"),
+        ("1 200000:1\n" * 5000, "cells"),
         ("1," * limits.MAX_COLUMNS + "1\n", "columns"),
     ],
-    ids=["rses columns", "rses rows", "sparse arff", "csv"],
+    ids=["rses columns", "rses rows", "sparse arff", "libsvm columns", "libsvm cells", "csv"],
 )
 def test_a_declared_size_is_refused_before_it_is_allocated(text, noun):
     with pytest.raises(InputError, match=f"{noun}, which is the limit"):
@@ -47,7 +49,6 @@ def test_rows_are_counted_by_every_parser(parser, monkeypatch):
 
 
 def test_parquet_is_refused_by_its_metadata(monkeypatch):
-    pytest.importorskip("pyarrow")
     monkeypatch.setattr(limits, "MAX_CELLS", 5)
     with pytest.raises(InputError, match="more than 5 cells"):
         read(pd.DataFrame({"a": [1, 2, 3], "d": [1, 1, 2]}).to_parquet())

@@ -21,6 +21,8 @@ NAMES = [first + second for first in "bcdfg" for second in "aeio"]
         ("bus", list("abcde")),
         ("animal", NAMES),
         ("id", ["007", "7"]),
+        ("seen", ["3/02/21", "3/05/21", "12/1/21"]),
+        ("seen", ["2021-03-02", "2021-03-05 12:30", "2 Feb 2021"]),
     ],
 )
 def test_row_labels_are_set_aside(heading, cells, parser):
@@ -36,6 +38,7 @@ def test_row_labels_are_set_aside(heading, cells, parser):
         ("a", [1, 2, 3, 4]),
         ("age", [20, 21, 22, 23, 24]),
         ("id", [1, 1, 2]),
+        ("seen", ["2021-03-02", "2021-03-05", "2021-03-02"]),
         ("NO", [0.5, 0.7, 0.2]),
         ("acid", [7, 3, 9]),
         ("animal", NAMES[:19]),
@@ -71,6 +74,27 @@ def test_decisions():
     assert read(text, id="d").decision_columns == ("c",)
     assert read("x,1,2\ny,1,3\nx,2,2\n", decision="a1").decision == ("a1",)
     assert "4 conditions (4 numeric), no decision" in read(text, decision=False).summary
+
+
+@pytest.mark.parametrize("name", ["class", "Target", "label", "Class Label", "decision_attribute", "类别"])
+def test_a_column_named_like_a_decision_must_not_be_passed_over(name):
+    text = f"a,{name},water\n1,x,lo\n2,y,hi\n"
+    with pytest.raises(InputError, match=f"could be '{name}', by its name, or 'water', which comes last"):
+        read(text)
+    assert read(text, decision="water").decision == ("water",)
+    assert read(text, ignore=name).decision_columns == ("water",)
+    assert read(text, decision=False).decision_columns == ()
+
+
+@pytest.mark.parametrize("header", ["class,b,target", "label,b,d", "pclass,b,survived", "y,d,water", "class size,b,c"])
+def test_the_last_column_stands_if_it_has_no_rival(header):
+    assert read(f"{header}\n1,1,lo\n1,2,hi\n").decision_columns == (header.rpartition(",")[2],)
+
+
+def test_the_summary_shows_the_first_values_of_the_decision():
+    assert (
+        "decision 'd' (0, 1, 2, 3, 4 and 2 more)" in read("a,d\n" + "".join(f"u,{n % 7}\n" for n in range(9))).summary
+    )
 
 
 @pytest.mark.parametrize("cells", [NAMES, range(1, 7)])

@@ -10,15 +10,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from solverred.io.tables.matlab_variables import load_here
 from solverred.io.tables.reading import read_table
 from solverred.io.tables.writing import write_table
 from tests.io.tables.samples import read, values
 
 WORDS = st.sampled_from(
-    ["sun", "light rain", "None", "NA", "a,b", "x;y", "it's", 'say "no"', "天气", "é", "=1+1", "5%"]
+    ["sun", "light rain", "None", "NA", "a,b", "x;y", "it's", 'say "no"', "天气", "é", "=1+1", "5%", "-x"]
 )
-INTEGERS = st.integers(-(10**14), 10**14) | st.integers(0, 3)
+INTEGERS = st.integers(-(10**13), 10**13).map(lambda number: 10 * number) | st.integers(0, 3)  # none like -999
 FRACTIONS = st.integers(-(10**6), 10**6).map(lambda number: number / 64)
 examples = settings(derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck))
 
@@ -76,6 +75,12 @@ def as_isf(table):
     return "\n".join(["**ATTRIBUTES", *declared, "decision: class", "**EXAMPLES", *rows, "**END"])
 
 
+def as_rseslib(table):
+    declared = [f"{name} {'nominal' if is_text(column) else 'numeric'}" for name, column in table.items()]
+    rows = [",".join(row) for row in rows_of(table, "gap", escaped)]
+    return "\n".join([r"\beginheader", "missing_value gap", *declared, r"\endheader", *rows])
+
+
 def as_excel(table):
     pytest.importorskip("python_calamine")
     book = pytest.importorskip("openpyxl").Workbook()
@@ -89,7 +94,6 @@ def as_excel(table):
 
 
 def as_parquet(table):
-    pytest.importorskip("pyarrow")
     return pd.DataFrame({name: pd.array(column) for name, column in table.items()}).to_parquet()
 
 
@@ -100,6 +104,7 @@ WRITERS = {
     "keel": lambda table: as_arff(table, roles="@outputs class"),
     "rses": as_rses,
     "isf": as_isf,
+    "rseslib": as_rseslib,
     "excel": as_excel,
     "parquet": as_parquet,
 }
@@ -121,9 +126,11 @@ def test_delimited_text(parser, table, separator, quoting):
 @examples
 @given(table=tables(kinds=(INTEGERS, FRACTIONS)))
 def test_matlab(monkeypatch, table):
-    monkeypatch.setattr("solverred.io.tables.matlab.load_apart", load_here)  # a process per example would be slow
+    scipy_io = pytest.importorskip("scipy.io")
+    # A process per example would be slow.
+    monkeypatch.setattr("solverred.io.tables.stored._load_apart", lambda data: scipy_io.loadmat(io.BytesIO(data)))
     matrix = np.array(list(table.values()), dtype=float).T
-    pytest.importorskip("scipy.io").savemat(stream := io.BytesIO(), {"X": matrix[:, :-1], "Y": matrix[:, -1:]})
+    scipy_io.savemat(stream := io.BytesIO(), {"X": matrix[:, :-1], "Y": matrix[:, -1:]})
     assert list(values(read(stream.getvalue(), id=False)).values()) == list(table.values())
 
 
@@ -131,7 +138,7 @@ def test_matlab(monkeypatch, table):
 @examples
 @given(table=tables())
 def test_what_we_write(tmp_path, ending, table):
-    for module in {"xlsx": ["openpyxl", "python_calamine"], "parquet": ["pyarrow"]}.get(ending, []):
+    for module in {"xlsx": ["openpyxl", "python_calamine"]}.get(ending, []):
         pytest.importorskip(module)
     write_table(read(as_csv(table), id=False), list(table), path := tmp_path / f"out.{ending}")
     assert values(read_table(path, id=False)) == table

@@ -1,7 +1,7 @@
 import pytest
 
 from solverred.errors import InputError
-from tests.io.tables.samples import read, values, with_first_column
+from tests.io.tables.samples import read, remedies, values, with_first_column
 
 
 def column(cells, **options):
@@ -71,6 +71,21 @@ def test_a_number_can_stand_for_missing(parser):
     assert values(column(["1.5", "-999", "2.5"], missing_values=["-999"]))["a"] == [1.5, None, 2.5]
 
 
+@pytest.mark.parametrize("mark", ["-999", "-9999.0", "999999", "2147483647", "-3.4028235e38", "-9223372036854775808"])
+def test_a_mark_for_a_missing_number_is_not_taken_for_one(mark, parser):
+    cells = ["1", "4", mark, "2", "?"]
+    with pytest.raises(InputError, match=r"line 4: .* in column 'a' is far from the rest") as refusal:
+        column(cells)
+    spelling = remedies(refusal.value)[0][-1].removeprefix("--missing-values=")
+    assert values(column(cells, missing_values=spelling))["a"] == [1, 4, None, 2, None]
+    assert values(column(cells, numeric="a"))["a"][2] == pytest.approx(float(mark))
+
+
+@pytest.mark.parametrize("cells", [[0, 2174, 41310, 99999], [1, 2, 3, 123456], [5, 5, 999], [1.5, 2.5, 6.02e23]])
+def test_other_large_numbers_are_numbers(cells, parser):
+    assert values(column(cells))["a"] == cells
+
+
 def test_nominal_and_numeric_override_the_type(parser):
     frame = column(["10", "2", "2.0"], nominal=["a"]).frame
     assert list(frame["a"].cat.categories) == [2, 10]
@@ -81,7 +96,7 @@ def test_nominal_and_numeric_override_the_type(parser):
 
 def test_letter_case():
     cells = ["yes", "Yes", "yes", "no"]
-    with pytest.raises(InputError, match=r"line 3: 'Yes' and 'yes' in column 'a'.*--case fold\|keep"):
+    with pytest.raises(InputError, match=r"line 3: 'Yes' and 'yes' in column 'a'.*--case fold.*--case keep"):
         column(cells)
     assert values(column(cells, case="fold"))["a"] == ["yes", "yes", "yes", "no"]
     assert values(column(cells, case="keep"))["a"] == cells

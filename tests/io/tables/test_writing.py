@@ -1,14 +1,16 @@
+import csv
 import os
 
 import pandas as pd
 import pytest
 
+from solverred import cli
 from solverred.errors import InputError
 from solverred.io.output import whole_file
 from solverred.io.tables.reading import read_table
 from solverred.io.tables.writing import write_table
 from solverred.table.discretization import discretize
-from tests.io.tables.samples import read
+from tests.io.tables.samples import read, values
 
 TEXT = "id,a,b,zip,big,d\nr1,1.50,=A1+1,007,9007199254740993,Yes\nr2,NA,#N/A,7,2,yes\nr3,2e0,u,7,3,no\n"
 
@@ -35,6 +37,43 @@ def test_in_a_workbook_text_stays_text(tmp_path):
     assert {sheet[name].data_type for name in ("C1", "C2", "C3")} == {"s"}
     with pytest.raises(InputError, match="a sheet cannot hold"):
         write_table(pd.DataFrame({"a": ["\x1b"]}), ["a"], path)
+
+
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "=", "'=kept", "=Sheet!'", "-x;=y"]
+HARMLESS = ["-5", "+1.5e-3", "-1,5", "+", "-", "'tis", "'so'", "a\rb", "a\r\nb", "_x0041_", "_x005F_x0041_", "a=b"]
+
+
+@pytest.mark.parametrize(("ending", "separator"), [("csv", ","), ("tsv", "\t")])
+def test_a_formula_stays_text_in_delimited_text(tmp_path, ending, separator):
+    cells = [*FORMULAS, "\t=1", " =1"]
+    write_table(pd.DataFrame({"=a": cells + HARMLESS}), ["=a"], path := tmp_path / f"out.{ending}")
+    with path.open(newline="") as file:
+        written = [cell for (cell,) in csv.reader(file, delimiter=separator)]
+    assert written == ["'" + cell for cell in ["=a", *cells]] + HARMLESS
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "xlsx", "parquet"])
+def test_awkward_text_reads_back_the_same(tmp_path, ending, parser):
+    frame = pd.DataFrame({"=a": FORMULAS + HARMLESS, "_x0042_": [0, 1] * 10})
+    write_table(frame, frame.columns, path := tmp_path / f"out.{ending}")
+    table = read_table(path, id=False)
+    assert values(table) == frame.to_dict("list")
+    write_table(table, frame.columns, again := tmp_path / f"again.{ending}")
+    assert values(read_table(again, id=False)) == frame.to_dict("list")
+
+
+def test_guarded_names_are_known_in_claims_and_costs(tmp_path):
+    for name, text in {"t.csv": "=a,b,d\n1,1,x\n2,1,y\n", "claims": "'=a\n=a\n", "costs": "'=a,1\nb,2\n"}.items():
+        (tmp_path / name).write_text(text)
+    assert cli.main(["verify", f"{tmp_path}/t.csv", f"--claims={tmp_path}/claims", f"--costs={tmp_path}/costs"]) == 0
+
+
+def test_parquet_keeps_the_order_of_integer_categories(tmp_path):
+    frame = pd.DataFrame(
+        {"rank": pd.Categorical([10, 30, None, 20], [30, 40, 10, 20], ordered=True), "d": [1, 2, 1, 2]}
+    )
+    write_table(frame, frame.columns, path := tmp_path / "out.parquet")
+    pd.testing.assert_frame_equal(read_table(path).frame, frame)
 
 
 @pytest.mark.parametrize("link", [None, os.symlink, os.link])
