@@ -58,6 +58,9 @@ class CodedCells:
     def __len__(self) -> int:
         return len(self.codes)
 
+    def has_gaps(self) -> bool:
+        return "" in self.texts
+
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.texts))
 
@@ -76,6 +79,9 @@ class NumberCells:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def has_gaps(self) -> bool:
+        return bool(pd.isna(self.values).any())
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """CSV, TSV and space-separated text.
 
 Arrow parses the rows. It knows neither ragged rows nor loosely placed quotes nor line numbers, so the standard
-library's reader looks at the first lines, takes over where the text is irregular, and places errors.
+library's reader looks at the first lines, places errors, and takes over where the text is irregular or very wide.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from solverred.errors import InputError
-from solverred.io.tables.contents import CodedCells, FileTable, Hints, NumberedRow, is_blank
+from solverred.io.tables.contents import FileTable, Hints, NumberedRow, is_blank
 from solverred.io.tables.layout import find_layout, finish, take_sample
 from solverred.io.tables.limits import check_size
 from solverred.io.tables.quoting import unguarded
@@ -34,6 +34,7 @@ _UNSPLIT_PENALTY = 0.6  # below 1, since every cell may hold a list
 _SPACE_PENALTY = 0.25  # spaces occur in values all the time, so they separate only when nothing else does
 _CLOSED_SHARE = 0.8  # of the apostrophes that open a cell, if they are quotes; the rest may be like 'tis
 _JUDGED_LINES, _JUDGED_CELLS = 100, 50
+_WIDE = 10_000  # Arrow takes some 9 kB for each column, which dwarfs a short table that is wider than this
 _BLOCK_BYTES, _BLOCK_ROWS = 1 << 20, 1000  # Arrow's blocks hold at least so much, since each costs a step per column
 
 
@@ -74,7 +75,7 @@ def read_delimited(text: Text, hints: Hints) -> FileTable:
     parsed = None if has_comments else _parse(text, dialect, layout.first_line, len(table.columns))
     remedy = f"mend the line, or if this is not {word}-separated text, give separator= (--separator SEP)"
     table.fill(body, remedy, parsed)
-    if parsed and all(isinstance(each.content, CodedCells) and "" in each.content.texts for each in table.columns):
+    if parsed and all(column.content.has_gaps() for column in table.columns):
         table.fill(body, remedy)  # there may be rows of nothing but separators
     for column in table.respell(unguarded).columns if b"'" in text.utf8 else ():
         column.name = unguarded(column.name)
@@ -127,6 +128,8 @@ def _without_padding(text: Text, lines: Sequence[str], dialect: _Dialect) -> Tex
 
 def _parse(text: Text, dialect: _Dialect, first_line: int, width: int) -> list[pa.ChunkedArray] | None:
     """The columns from `first_line` on, or None unless the text is so regular that every parser reads it alike."""
+    if width > _WIDE and len(text.utf8) < _BLOCK_ROWS * width:
+        return None
     lines = text.lines("")
     data, start = text.utf8, sum(len(line.encode()) for line in itertools.islice(lines, first_line - 1))
     separator, quote = dialect.separator, dialect.quote
@@ -140,7 +143,7 @@ def _parse(text: Text, dialect: _Dialect, first_line: int, width: int) -> list[p
     try:
         columns = pyarrow.csv.read_csv(
             pa.py_buffer(data)[start:],
-            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=len(data) > block_size),
             pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote, newlines_in_values=has_quotes),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
         ).columns

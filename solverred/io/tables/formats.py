@@ -55,7 +55,7 @@ def read_file(
 ) -> tuple[FileTable, str | None]:
     """The cells of a file, and its encoding if it is text."""
     for what, opening in _FOREIGN.items() if format != "text" else ():
-        if re.match(opening, data):
+        if re.match(opening, data[:_OPENING_WIDTH]):
             raise InputError(f"this is {what}")
     format = format or binary_format(data)
     if format == "excel":

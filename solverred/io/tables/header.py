@@ -68,11 +68,11 @@ def odds_of_header(first: Row, body: Sequence[Row], line: int) -> float:
 
 def _evidence(first: Row, body: Sequence[Row]) -> list[float]:
     """One weight per observation: positive if `first` looks like a header, negative if like a row of `body`."""
-    others = [row for row in body if row != first]
+    others = [row for row in body if row != first or is_number(row[0])]
     body = others if len(others) >= _ENOUGH_ROWS else body  # a header that recurs in joined files is still a header
     if not body:
         return [-_LIKELY if is_number(cell) else 1 for cell in first]
-    if len(body) >= _FEW_ROWS and not first[0] and _counts_up([row[0] for row in body], "0", "1"):
+    if len(body) >= _FEW_ROWS and not first[0] and _counts_up([row[0] for row in body], 0, 1):
         return [CLEAR]  # pandas and R give their row numbers no heading
     judged = sorted({*range(min(len(first), _JUDGED_COLUMNS)), len(first) - 1})
     cells = [first[at] for at in judged]
@@ -82,7 +82,7 @@ def _evidence(first: Row, body: Sequence[Row]) -> list[float]:
     numbers = [cells[at] for at in numbered]
     if all(cell not in column for cell, column in zip(cells, columns, strict=True) if not is_number(cell)):
         is_sure = _are_headings(numbers, [columns[at] for at in numbered], len(body))
-        may_be = len(numbers) > 2 and len(body) >= _ENOUGH_ROWS and _counts_up(numbers, "1")
+        may_be = len(numbers) > 2 and len(body) >= _ENOUGH_ROWS and _counts_up(numbers, 1)
         for at in numbered:
             weights[at] = 1 if is_sure else weights[at] + (CLEAR - 0.5) * may_be
     filled = [cell for cell in cells if cell]
@@ -113,8 +113,9 @@ def _weight(cell: str, column: Counter[str], leftmost: bool) -> float:
     return CLEAR if numeric else surprise
 
 
-def _counts_up(cells: Row, *starts: str) -> bool:
-    return bool(cells) and cells[0] in starts and all(cell == str(at) for at, cell in enumerate(cells, int(cells[0])))
+def _counts_up(cells: Row, *starts: int) -> bool:
+    whole = [cell.removesuffix(".0") for cell in cells]
+    return any(whole == [str(start + at) for at in range(len(whole))] for start in starts)
 
 
 def _are_serial_names(names: Row) -> bool:
@@ -125,9 +126,9 @@ def _are_serial_names(names: Row) -> bool:
 
 def _are_headings(cells: Row, columns: Sequence[Counter[str]], rows: int) -> bool:
     """Whether numbers go 0, 1, 2… as pandas names columns, or are in order and far from their columns, like years."""
-    if _counts_up(cells, "0") and len(cells) > 2 and max(rows, len(cells) - 1) >= _FEW_ROWS:
+    if _counts_up(cells, 0) and len(cells) > 2 and cells[0] == "0" and max(rows, len(cells) - 1) >= _FEW_ROWS:
         return True
-    if _counts_up(cells, "1") and len(cells) >= _LONG_COUNT:
+    if _counts_up(cells, 1) and len(cells) >= _LONG_COUNT:
         return True
     numbers = [_rough(cell) for cell in cells]
     if rows < _FEW_ROWS or len(numbers) < 2 or sorted(set(numbers)) not in (numbers, numbers[::-1]):

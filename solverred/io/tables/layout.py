@@ -141,14 +141,16 @@ def _rosetta(by_line: Mapping[int, Row]) -> tuple[FileTable, int] | None:
 
 def _orange(by_line: Mapping[int, Row], line: int) -> tuple[FileTable, int] | None:
     """Three lines, of names, types (or lists of values) and flags; or one line of names such as cD#thrives."""
-    names, types, flags = by_line[line], by_line.get(line + 1, ()), by_line.get(line + 2, ())
+    below = [at for at in by_line if at > line][:2]
     # Rows of letters or of phrases could pass for these lines, but would leave no flag empty and spell none out.
-    is_flagged = not {"class", "meta", "ignore"}.isdisjoint(" ".join(flags).split())
+    flagged = [at for at in below if {"class", "meta", "ignore"}.intersection(" ".join(by_line[at]).split())]
+    types_at, flags_at = below if len(below) == 2 and flagged == below[1:] else (line + 1, line + 2)  # or one is blank
+    names, types, flags = by_line[line], by_line.get(types_at, ()), by_line.get(flags_at, ())
     is_typed = sum(map(bool, flags)) < len(names) and not _ORANGE_TYPES.isdisjoint(types)
     are_types = all(word in _ORANGE_TYPES or len(word.split()) != 1 for word in types)
-    if (is_flagged or is_typed) and are_types and all(map(_ORANGE_FLAGS.fullmatch, flags)):
+    if (flags_at in flagged or is_typed) and are_types and all(map(_ORANGE_FLAGS.fullmatch, flags)):
         padded = [itertools.chain(row, itertools.repeat("")) for row in (types, flags)]
-        return FileTable("Orange", [*map(_orange_column, names, *padded)]), line + 3
+        return FileTable("Orange", [*map(_orange_column, names, *padded)]), flags_at + 1
     split = [_ORANGE_PREFIX.findall(name)[0] for name in names]
     letters = "".join(prefix for prefix, _ in split)
     if len(letters) < 2 and not letters.islower():  # a lone C#skill is a name

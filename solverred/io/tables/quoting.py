@@ -7,7 +7,7 @@ import shlex
 
 from solverred.common.wording import quoted
 
-_FORMULA = re.compile(r"'*+(?![+-](?:[\d.,\u00a0\u202f]++(?:[eE][+-]?\d++)?)?\Z)(?:[\t\r]|\s*+[=+@-])")
+_FORMULA = re.compile(r"'*+(?![+-](?:[\d.,\u00a0\u202f]++(?:[eE][+-]?\d++)?)?\Z)(?:[\t\r]|\s*+[=+@＝＋－＠-])")
 """What a spreadsheet would run: not a number or a lone sign. Apostrophes may come first, so that guards can nest."""
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import math
 import os
 import pickle
@@ -40,6 +41,7 @@ def read_parquet(data: bytes) -> FileTable:
         check_bytes(sum(sizes.row_group(group).total_byte_size for group in range(sizes.num_row_groups)))
         stored = file.read()
         pandas = stored.schema.pandas_metadata or {}
+        attrs = json.loads((stored.schema.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
         columns = list(map(_parquet_column, stored.column_names, stored.columns))
     except InputError:
         raise
@@ -47,7 +49,7 @@ def read_parquet(data: bytes) -> FileTable:
         raise InputError(f"this is not a readable Parquet file ({' '.join(str(error).split())})") from None
     index = [name for name in pandas.get("index_columns", ()) if isinstance(name, str)]
     details = {each.get("field_name"): each.get("metadata") or {} for each in pandas.get("columns", ())}
-    orders, lost = pandas.get("attributes", {}).get(ORDERS, {}), []
+    orders, lost = attrs.get(ORDERS, {}), []
     for number, (name, column) in enumerate(zip(stored.column_names, columns, strict=True), 1):
         column.unnamed = not column.name or name.startswith("__index_level_")
         column.name = column.name or f"column {number}"

@@ -62,8 +62,9 @@ class Typist:
             if isinstance(content, CodedCells):
                 marks = self._sort(content).marks
                 self.marks_seen.update(marks if len(marks) == 1 else ())
-            elif content.typed is not None and content.values.dtype.kind == "f":
-                self.marks_seen.add(".")
+            elif content.typed is not None and content.values.dtype.kind == "f" and "." not in self.marks_seen:
+                first = _Spellings([*map(clean, content.typed[:_MANY_VALUES].to_pylist())], self.missing)
+                self.marks_seen.update(first.marks if len(first.marks) == 1 else ())
 
     def values(self, column: FileColumn, nominal: bool = False, trusted: bool = False) -> Values:
         """If `nominal`, they are categories, but 1 and 1.0 are still one. If `trusted`, no number is suspect."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -108,11 +109,12 @@ def _write_workbook(columns: Sequence[_Output], path: Path) -> None:
     openpyxl = import_extra("openpyxl", "excel", "Writing a workbook")
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
+    escaped = partial(_SHEET_ESCAPE.sub, lambda char: f"_x{ord(char[0]):04X}_")
     if len(columns[0].cells) >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
         raise InputError(f"a sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns; write .csv instead")
     for heading, cells, _ in columns:
         for text in (heading, *cells.typed):
-            if len(text) > _SHEET_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
+            if len(escaped(text)) > _SHEET_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
                 raise InputError(f"a sheet cannot hold {text[:40]!r} of column {heading!r}; write .csv instead")
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet("reduced")
@@ -120,7 +122,7 @@ def _write_workbook(columns: Sequence[_Output], path: Path) -> None:
     def cell_of(value: object) -> Any:
         if not isinstance(value, str):
             return value
-        cell = openpyxl.cell.WriteOnlyCell(sheet, _SHEET_ESCAPE.sub(lambda char: f"_x{ord(char[0]):04X}_", value))
+        cell = openpyxl.cell.WriteOnlyCell(sheet, escaped(value))
         cell.data_type = "s"  # or =A1 would become a formula, and #N/A an error
         if value.startswith(("=", "+", "-", "@")):
             cell.quotePrefix = True  # and it stays text when the cell is edited

@@ -164,6 +164,11 @@ def test_quoted_cells_may_hold_separators_and_line_breaks(line_end, parser):
     assert values(table)["d"][:2] == [None, 'say "no"']
 
 
+def test_rows_of_separators_are_no_rows_among_measurements(parser):
+    text = "a,b\n" + "".join(f"{row / 8},{'xy'[row % 2]}\n" for row in range(30))
+    pd.testing.assert_frame_equal(read(text + ",\n , \n").frame, read(text).frame)
+
+
 def outcome(text):
     try:
         return values(read(text, header=False, id=False, decision=False, case="keep"))

@@ -25,7 +25,9 @@ def test_oranges_three_lines(separator, parser):
     assert values(read(ORANGE, keep="pot"))["pot"] == ["1", "2", "3"]
 
 
-@pytest.mark.parametrize("lines", ["d\tc\n\t\n", "d\tc\n\n", "discrete\t\n\tclass\n", "\t\n\tclass\n", "d\tc\n\tc\n"])
+@pytest.mark.parametrize(
+    "lines", ["d\tc\n\t\n", "d\tc\n\n", "discrete\t\n\tclass\n", "\t\n\tclass\n", "d\tc\n\tc\n", "d\tc\n \n\tclass\n"]
+)
 def test_either_of_oranges_lines_may_be_blank(lines, parser):
     table = read(f"a\tb\n{lines}u\t1\nv\t2\n")
     assert (values(table), table.notes[0]) == ({"a": ["u", "v"], "b": [1, 2]}, "Orange")

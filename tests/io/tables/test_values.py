@@ -58,6 +58,11 @@ def test_a_comma_before_three_digits_is_not_guessed():
         column(["1.5", "2·5"])
 
 
+def test_many_ambiguous_numbers_do_not_settle_the_decimal_mark(parser):
+    with pytest.raises(InputError, match="may have a decimal mark or a thousands mark"):
+        read("a;b;d\n" + "".join(f"1.{row}5;2,{row}5;x\n" for row in range(10, 40)))
+
+
 def test_what_settles_a_stray_word(parser):
     cells = ["1.5", "2.5", "unknown", "1.5"]
     with pytest.raises(InputError, match="line 4: 'unknown'"):
