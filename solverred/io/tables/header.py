@@ -23,6 +23,7 @@ MOST_TITLES = 40
 _JUDGED_COLUMNS, _ROWS_FOR_WIDTH = 200, 20  # more would not change the verdict, and take long on a wide table
 _FEW_ROWS, _ENOUGH_ROWS = 3, 8  # so many rows show a column's range, and its usual values
 _LONG_COUNT = 6  # data hardly ever counts up from 1 over so many columns
+_SHORT_COUNT = 4.5  # a shorter count nearly cancels the odds against its numbers, so that the other cells decide
 _DIGITS = re.compile(r"\d+")
 
 
@@ -84,7 +85,7 @@ def _evidence(first: Row, body: Sequence[Row]) -> list[float]:
         is_sure = _are_headings(numbers, [columns[at] for at in numbered], len(body))
         may_be = len(numbers) > 2 and len(body) >= _ENOUGH_ROWS and _counts_up(numbers, 1)
         for at in numbered:
-            weights[at] = 1 if is_sure else weights[at] + (CLEAR - 0.5) * may_be
+            weights[at] = 1 if is_sure else weights[at] + _SHORT_COUNT * may_be
     filled = [cell for cell in cells if cell]
     if len(set(filled)) < len(filled):
         return [*weights, -_HINT]
