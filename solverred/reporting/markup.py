@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-import io
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup, escape
 
-from solverred.reporting.plots import plot
-
 _BLUE = (37, 99, 170)
-_CHART_INCHES = (7.5, 2.9)
-_ADDRESSES = re.compile(r' xmlns(:xlink)?="[^"]*"|xlink:| clip-path="[^"]*"')
-"""What an SVG file needs and a page does not. Without them the page holds no address at all."""
 
 
 def joined(*parts: Any) -> Markup:
@@ -85,19 +78,3 @@ def heat_map(matrix: pd.DataFrame) -> Markup:
 
     rows = [(name, *map(cell, values)) for name, values in zip(matrix.index, matrix.to_numpy().tolist(), strict=True)]
     return table(["subtable", *matrix.columns], rows, "heat")
-
-
-def chart(result: Any, label: str) -> Markup:
-    """The result as `plot` draws it, or nothing without matplotlib. So a section must say the same in its table."""
-    try:
-        from matplotlib import figure, rc_context
-    except ImportError:
-        return Markup()
-    ax = plot(result, figure.Figure(_CHART_INCHES, layout="constrained").subplots())
-    ax.set_title("")
-    with rc_context({"svg.fonttype": "none"}):
-        ax.figure.savefig(
-            svg := io.StringIO(), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        )
-    drawing = _ADDRESSES.sub("", "<svg" + svg.getvalue().partition("<svg")[2])
-    return tag("div", Markup(drawing), role="img", aria_label=label)

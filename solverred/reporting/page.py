@@ -218,17 +218,16 @@ def _tradeoff(tradeoff: Tradeoff, found: Findings) -> Markup:
             number(point.budget),
             number(f"{point.dependency:.4f}"),
             number(point.positive_rows),
+            bar(point.dependency, hollow=not point.proven),
             "yes" if point.proven else "no",
             chips(point.attributes, 12, core) or "none",
-            bar(point.dependency, hollow=not point.proven),
         )
         for point in tradeoff.points
     ]
     return joined(
         remark(f"The largest share of rows that a set within each {across} classifies with certainty."),
-        warning(f"{stop}. Hollow marks are the best found, unproven.") if stop else "",
-        markup.chart(tradeoff, f"Dependency against {across}"),
-        folded((across, "dependency", "rows", "proven", "attributes", ""), rows, 12, "steps"),
+        warning(f"{stop}. Hollow bars are the best found, unproven.") if stop else "",
+        folded((across, "dependency", "rows", "", "proven", "attributes"), rows, _OPEN_ROWS, "steps"),
     )
 
 

@@ -1,5 +1,4 @@
 import re
-import sys
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -40,22 +39,12 @@ def test_every_part_of_a_small_table():
         ["1", "0.0000", "0"],
         ["2", "0.6000", "3"],
     ]
-    assert {"size", "dependency", "proven best"} <= set(section(page, "tradeoff").find("div/svg").itertext())
+    bars = section(page, "tradeoff").iterfind(".//td/div")
+    assert [bar.get("style").partition("%")[0] for bar in bars] == ["width:0.00", "width:0.00", "width:60.00"]
     assert [row[1] for row in rows(page, "reasons")] == ["3", "3"]
     assert rows(page, "inconsistent") == [["3", "x", "1", "1", "1"], ["4", "z", "1", "1", "1"]]
     assert section(page, "significance") is None
     assert "Partial" not in page
-
-
-def test_without_matplotlib_the_bars_remain(monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
-    tradeoff = section(sr.report(sr.Reducer(SMALL)), "tradeoff")
-    assert tradeoff.find(".//svg") is None
-    assert [bar.get("style")[:10] for bar in tradeoff.iterfind(".//td/div")] == [
-        "width:0.00",
-        "width:0.00",
-        "width:60.0",
-    ]
 
 
 def test_inconsistent_rows_follow_updates_and_repeated_labels():
