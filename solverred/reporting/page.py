@@ -93,9 +93,8 @@ def _page(found: Findings, title: str) -> str:
         ),
     )
     style = Markup(resources.files("solverred.reporting").joinpath("report.css").read_text("utf-8"))
-    return "<!DOCTYPE html>\n" + tag(
-        "html", tag("head", _HEAD, tag("title", title), tag("style", style)), body, lang="en"
-    )
+    head = tag("head", _HEAD, tag("title", title), tag("style", style))
+    return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}"
 
 
 def _unfinished(part: Any) -> bool:
@@ -219,6 +218,7 @@ def _tradeoff(tradeoff: Tradeoff, found: Findings) -> Markup:
             number(point.budget),
             number(f"{point.dependency:.4f}"),
             number(point.positive_rows),
+            bar(point.dependency, hollow=not point.proven),
             "yes" if point.proven else "no",
             chips(point.attributes, 12, core) or "none",
         )
@@ -226,9 +226,8 @@ def _tradeoff(tradeoff: Tradeoff, found: Findings) -> Markup:
     ]
     return joined(
         remark(f"The largest share of rows that a set within each {across} classifies with certainty."),
-        warning(f"{stop}. Hollow points are the best found, unproven.") if stop else "",
-        markup.step_chart(tradeoff.points, across),
-        folded((across, "dependency", "rows", "proven", "attributes"), rows, 12),
+        warning(f"{stop}. Hollow bars are the best found, unproven.") if stop else "",
+        folded((across, "dependency", "rows", "", "proven", "attributes"), rows, _OPEN_ROWS, "steps"),
     )
 
 

@@ -39,7 +39,8 @@ def test_every_part_of_a_small_table():
         ["1", "0.0000", "0"],
         ["2", "0.6000", "3"],
     ]
-    assert len(section(page, "tradeoff").findall("svg/circle")) == 3
+    bars = section(page, "tradeoff").iterfind(".//td/div")
+    assert [bar.get("style").partition("%")[0] for bar in bars] == ["width:0.00", "width:0.00", "width:60.00"]
     assert [row[1] for row in rows(page, "reasons")] == ["3", "3"]
     assert rows(page, "inconsistent") == [["3", "x", "1", "1", "1"], ["4", "z", "1", "1", "1"]]
     assert section(page, "significance") is None
