@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from solverred.common.clock import Clock, Progress
 from solverred.common.options import listed, whole
 from solverred.criteria.base import Criterion
 from solverred.criteria.custom import Custom
@@ -17,19 +16,14 @@ from solverred.criteria.registry import as_criterion
 from solverred.errors import InputError, check_choice
 from solverred.io import saved
 from solverred.io.output import PathLike
-from solverred.model import bits
-from solverred.model.formulation import Formulation
-from solverred.model.problem import Problem
 from solverred.model.pruning import core
 from solverred.oracles import covering
 from solverred.oracles.protocols import CriterionOracle
 from solverred.questions import (
     constraining,
-    exporting,
     finding,
     judging,
     listing,
-    measures,
     notes,
     opening,
     papers,
@@ -38,20 +32,18 @@ from solverred.questions import (
     tradeoff,
     updating,
 )
+from solverred.questions.asking import Columns, Report
+from solverred.questions.exporting import Exporting
 from solverred.questions.listing import Reducts
+from solverred.questions.measures import Measuring
 from solverred.questions.setup import WISHES, Setup
-from solverred.questions.state import State
 from solverred.results.answers import Attributes, Count, Explanation, Labels, Result, Tradeoff, Update, Verdict
-from solverred.solvers.portfolio import Portfolio
 from solverred.table.needs import Needs
 from solverred.table.roles import as_table, rows_of
 from solverred.table.table import Table
 
-Columns = Hashable | Iterable[Hashable]
-Report = Callable[[Progress], None]
 
-
-class Reducer:
+class Reducer(Measuring, Exporting):
     """Answers questions about the reducts of a decision table, and keeps what it learns between them.
 
     decision      One or several columns. Default: the one that the file declares, else the last.
@@ -114,11 +106,6 @@ class Reducer:
             raise InputError(f"progress takes a function that is called with each Progress; got {progress!r}")
         self.progress = progress
 
-    def _working(self) -> Any:
-        """Report the progress of work that has no time limit."""
-        report = self.progress
-        return nullcontext() if report is None else Clock(None, lambda seconds: report(Progress(seconds))).running()
-
     def _note_input(self, source: object) -> None:
         if isinstance(source, Table) and source.path and source.path not in self.inputs:
             self.inputs += (source.path,)
@@ -173,14 +160,19 @@ class Reducer:
         return cls._without_table(names, criterion.over(names), criterion.name, (), options, criterion)
 
     @property
-    def _now(self) -> State:
-        updating.heal(self._state)
-        return self._state
-
-    @property
     def attributes(self) -> Attributes:
         """The condition attributes, in column order."""
         return tuple(self._state.subject.names)
+
+    @property
+    def labels(self) -> Labels:
+        """The current rows' labels, in order."""
+        subject = self._state.subject
+        return (
+            tuple(subject.row_labels)
+            if subject.rows is None
+            else subject.labels(subject.present(np.arange(subject.rows.size)).tolist())
+        )
 
     @property
     def decisions(self) -> Attributes:
@@ -205,11 +197,6 @@ class Reducer:
         """The criterion in use, which may have been chosen by default. None where there is no table."""
         return self._state.subject.criterion
 
-    @property
-    def problem(self) -> Problem:
-        """What the questions are compiled to, as far as it has been learnt. Print it to see."""
-        return self._now.problem
-
     def describe(self) -> dict[str, Any]:
         """The fields that every result shares: `criterion`, `delta`, `rows`, `consistent_rows` and `notes`."""
         return notes.context(self._now)
@@ -227,28 +214,6 @@ class Reducer:
     def save(self, path: PathLike) -> None:
         """Write the rows, the options and what has been learnt to a file that `solverred.load` opens."""
         saved.write(self.__getstate__(), path, self.inputs)
-
-    def _set(self, attributes: Columns | None) -> int:
-        names = self._state.subject.names
-        return names.everything if attributes is None else names.mask("attributes", attributes)
-
-    def _size(self, max_size: int | None) -> int | None:
-        return None if max_size is None else min(whole("max_size", max_size), self._state.exact.width)
-
-    def _portfolio(self, solver: str = "auto", executor: Any = None) -> Portfolio:
-        settings = self._state.setup.settings
-        return Portfolio(solver, settings.jobs, settings.seed, executor)
-
-    def _clock(self, time_limit: float | None, found: Callable[[], int] | None = None) -> Clock:
-        if (report := self.progress) is None:
-            return Clock(time_limit)
-
-        def progress(seconds: float) -> None:
-            search, shown = self._state.search, self._state.search.constraints.shown
-            best = None if search.best is None else shown(search.upper)
-            report(Progress(seconds, found=found()) if found else Progress(seconds, best, shown(search.bound)))
-
-        return Clock(time_limit, progress)
 
     def minimum(
         self,
@@ -352,71 +317,6 @@ class Reducer:
     def tradeoff(self, time_limit: float | None = None, solver: str = "auto") -> Tradeoff:
         """For each size, or each budget where there are costs, the best dependency that can be reached."""
         return tradeoff.tradeoff(self._now, self._portfolio(solver), self._clock(time_limit))
-
-    def cost(self, attributes: Columns) -> int | float:
-        """What a set costs, fees included."""
-        constraints = self._state.exact.constraints
-        return constraints.shown(constraints.cost(self._set(attributes)))
-
-    def dependency(self, attributes: Columns | None = None) -> float:
-        """The share of rows in the positive region of these attributes, by default all."""
-        subject = self._now.subject
-        positive = subject.measure("dependency").positive(self._set(attributes))
-        return int(positive.sum()) / subject.row_count if len(positive) else 1.0
-
-    def positive_region(self, attributes: Columns | None = None) -> Labels:
-        """The labels of the rows that these attributes, by default all, classify with certainty."""
-        subject = self._now.subject
-        return subject.labels_of(subject.measure("positive_region").positive(self._set(attributes)))
-
-    def inconsistent_rows(self, limit: int | None = None) -> pd.DataFrame:
-        """The first `limit` rows that even all attributes do not classify with certainty, equal ones together."""
-        return measures.inconsistent_rows(self._now.subject, None if limit is None else whole("limit", limit))
-
-    def subtable_dependency(self, attributes: Columns | None = None) -> pd.Series:
-        """The dependency within each subtable of a family."""
-        return measures.subtable_dependency(self._now.subject, self._set(attributes))
-
-    def significance_matrix(self, attributes: Columns | None = None) -> pd.DataFrame:
-        """H: per subtable, the dependency lost by dropping each of these attributes."""
-        return measures.matrix(self._now.subject, self._set(attributes), self._set(attributes))
-
-    def gain_matrix(self, attributes: Columns = ()) -> pd.DataFrame:
-        """H′: per subtable, the dependency gained by adding each other attribute to these."""
-        return measures.matrix(self._now.subject, self._set(attributes), self._set(None) & ~self._set(attributes))
-
-    def approximations(self, attributes: Columns | None = None) -> pd.DataFrame:
-        """Under dominance: the rows in the lower and upper approximation and the boundary of each union of classes."""
-        return measures.approximations(self._now.subject, self._set(attributes))
-
-    def related_sets(self) -> pd.Series:
-        """Under a related family: per row, the attributes with a valid granule that holds it."""
-        return measures.related_sets(self._now.subject)
-
-    def clauses(self, time_limit: float | None = None) -> list[frozenset[Hashable]]:
-        """The complete, absorbed clause set, shortest first. A set preserves exactly when it meets each."""
-        found = exporting.all_clauses(self.problem, self._portfolio(), self._clock(time_limit))
-        ordered = sorted(map(bits.members, bits.to_masks(found.body)), key=lambda clause: (len(clause), clause))
-        return [frozenset(map(self._state.subject.names.__getitem__, clause)) for clause in ordered]
-
-    def formulation(self, time_limit: float | None = None, as_clauses: bool = False) -> Formulation:
-        """The whole problem as constraints on numbered Boolean variables, which every export spells out."""
-        return exporting.formulate(self.problem, self._portfolio(), self._clock(time_limit), as_clauses)
-
-    def to_cnf(self, time_limit: float | None = None) -> Any:
-        """The clauses and constraints as a PySAT `CNF`. Its `variables` maps each attribute to its number."""
-        constraints = self._state.exact.constraints
-        if constraints != constraints.by_size():
-            raise InputError("plain CNF cannot hold costs; use to_wcnf(), or the wcnf format")
-        return exporting.to_cnf(self.problem, self.formulation(time_limit, as_clauses=True))
-
-    def to_wcnf(self, time_limit: float | None = None) -> Any:
-        """Likewise a PySAT `WCNF`, with the costs as soft clauses. A weight of 1 is worth its `unit`."""
-        return exporting.to_wcnf(self.problem, self.formulation(time_limit, as_clauses=True))
-
-    def to_cp_sat(self, time_limit: float | None = None) -> exporting.CpSatModel:
-        """The whole problem as a CP-SAT model, with each attribute's variable."""
-        return exporting.to_cp_sat(self.problem, self.formulation(time_limit))
 
     def add(self, rows: Mapping[Any, Any] | pd.Series | Sequence[Mapping[Any, Any]] | pd.DataFrame | Table) -> Update:
         """Add one row or a batch, matched by column name: all of them or, on an error, none.

@@ -156,7 +156,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_has_every_public_name_option_and_field():
-    methods = {name: getattr(sr.Reducer, name) for name in vars(sr.Reducer) if not name.startswith("_")}
+    methods = {name: getattr(sr.Reducer, name) for name in dir(sr.Reducer) if not name.startswith("_")}
     records = [kind for kind in vars(results).values() if dataclasses.is_dataclass(kind) and issubclass(kind, RECORDS)]
     callables = [sr.Reducer, sr.Custom, sr.Progress, *CRITERIA.values(), *records, *filter(callable, methods.values())]
     options = {option for each in callables for option in inspect.signature(each).parameters} - {"self"}

@@ -50,7 +50,44 @@ def within(*parts):
     return {module for module in MODULES if any(f"{module}.".startswith(f"{part}.") for part in parts)}
 
 
-@pytest.mark.parametrize("part", ["solvers"])
-def test_solvers_see_no_table_and_no_criterion(part):
-    assert "model.bits" in reached_from(*within(part))
-    assert not reached_from(*within(part)) & within("criteria", "oracles")
+CORE = ("errors", "common", "kernels")
+PROBLEMS = (*CORE, "model")
+TABLES = (*CORE, "table")
+CRITERIA = (*PROBLEMS, "table", "oracles", "criteria")
+MAY_REACH = {
+    "common": ("errors",),
+    "kernels": CORE,
+    "model": CORE,
+    "solvers": PROBLEMS,
+    "table": CORE,
+    "results": CORE,
+    "oracles": (*PROBLEMS, "table"),
+    "criteria": CRITERIA,
+    "io.tables": (*TABLES, "io.output"),
+    "questions": (*CRITERIA, "solvers", "results"),
+    "reducer": (*CRITERIA, "solvers", "results", "questions", "io.output", "io.saved"),
+}
+
+
+@pytest.mark.parametrize("part", MAY_REACH)
+def test_a_part_reaches_only_what_lies_below_it(part):
+    reached = reached_from(*within(part))
+    assert reached and reached - within(part, *MAY_REACH[part]) <= {"io"}
+
+
+def test_only_the_command_reaches_the_command():
+    assert not reached_from(*MODULES.keys() - within("cli", "__main__")) & within("cli")
+
+
+def test_there_is_no_circle():
+    assert [module for module in MODULES if module in reached_from(module)] == []
+
+
+def test_only_a_reducers_own_methods_read_its_state():
+    reads = (
+        (module, node.value)
+        for module, path in MODULES.items()
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Attribute) and node.attr == "_now"
+    )
+    assert {ast.unparse(owner) for _, owner in reads} == {"self"}

@@ -1,5 +1,6 @@
 """Holds the table in docs/criteria/README.md true: every "yes" gives a right answer, and every "no" an InputError."""
 
+import inspect
 import itertools
 import re
 from functools import cache, partial
@@ -209,7 +210,11 @@ def test_cell(entry, column):
 
 
 def test_the_table_leaves_nothing_out():
-    questions = {name for name, member in vars(sr.Reducer).items() if callable(member) and not name.startswith("_")}
+    questions = {
+        name
+        for name, member in inspect.getmembers(sr.Reducer)
+        if inspect.isfunction(member) and not name.startswith("_")
+    }
     assert set(SUPPORT) >= {
         *(f"{name}()" for name in questions - {"describe", "formulation"}),
         *(f'solver="{name}"' for name in SOLVERS),

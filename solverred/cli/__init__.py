@@ -46,14 +46,14 @@ def _run(argv: Sequence[str] | None, terminal: Terminal) -> int:
         if argv is None:  # the process is ours: never search the libraries' objects for garbage, now or at exit
             gc.disable()
             resources.callback(gc.freeze)
-        from solverred.cli.commands import COMMANDS
+        from solverred.cli.commands import run
         from solverred.cli.invocation import Invocation
 
         if argv is None:
             gc.freeze()
             gc.set_threshold(200_000)
             gc.enable()
-        return COMMANDS[options.command](Invocation(options, terminal, resources)) or 0
+        return run(Invocation(options, terminal, resources))
 
 
 def _with_flag(message: str) -> str:

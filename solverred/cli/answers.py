@@ -8,7 +8,25 @@ from typing import Any
 from solverred.common.wording import counted
 from solverred.results import display
 from solverred.results.answers import Answer, Attributes, Verdict
+from solverred.results.record import Record
 from solverred.results.view import TextTable, View
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Unstarted(Record):
+    """The answer of any search whose table was not ready in time."""
+
+    status: str = "time-limit"
+    attributes: None = None
+    size: None = None
+    cost: None = None
+    lower_bound: int = 0
+    optimal: bool = False
+    complete: bool = False
+    seconds: float
+
+    def view(self) -> View:
+        return ["Stopped at the time limit while the table was being prepared, so nothing is known; allow more time."]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -12,10 +12,12 @@ from solverred.cli import values
 from solverred.criteria.base import OptionFlag
 from solverred.criteria.registry import CRITERIA
 from solverred.errors import InputError, unknown_name
+from solverred.io.clauses.formats import FORMATS, LINEAR_FORMATS
 from solverred.io.tables import FORMATS as TABLE_FORMATS
 
 METHODS = ("auto", "pair-count", "degree", "significance", "significance-matrix")
-CLAUSE_FORMATS = ("cnf", "wcnf", "shd", "pace")
+CLAUSE_FORMATS = tuple(FORMATS)
+EXPORT_FORMATS = (*FORMATS, *LINEAR_FORMATS)
 
 Flag = tuple[tuple[str, ...], dict[str, Any]]
 
@@ -187,10 +189,11 @@ COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
     "update": (
         "add or remove rows, and see what becomes of a reduct",
         (
+            _flag("--state", "go on from this saved reducer if it exists, and save the result in it", "FILE"),
             _flag("--add", "a table of rows to add", "MORE"),
             _flag("--add-sheet", "the worksheet that holds them", "SHEET", type=values.name),
             _list("--remove", "the labels of rows to remove", "LABELS"),
-            _list("--attributes", "the reduct so far (default: a minimum one)"),
+            _list("--attributes", "the reduct so far (default: the state's, else a minimum one)"),
             _switch("--minimum", "end with a proven minimum, rather than a repair"),
             METHOD,
             TIME_LIMIT,
@@ -210,8 +213,8 @@ COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
     "export": (
         "write the complete model for another solver",
         (
-            _choice("--to", "the format (default: by the ending of --output, else cnf or wcnf)", CLAUSE_FORMATS),
-            _flag("--output -o", "write to a file: .cnf, .wcnf, .shd or .hgr", "FILE"),
+            _choice("--to", "the format (default: by the ending of --output, else cnf, wcnf or opb)", EXPORT_FORMATS),
+            _flag("--output -o", "write to a file: .cnf, .wcnf, .shd, .hgr, .opb or .lp", "FILE"),
             TIME_LIMIT,
         ),
     ),
@@ -264,7 +267,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _sections(command: str) -> dict[str, Sequence[Flag]]:
-    form = _choice("--format", "the file's format, if it is not recognised", TABLE_FORMATS + CLAUSE_FORMATS)
+    form = _choice(
+        "--format",
+        "the file's format, if it is not recognised",
+        TABLE_FORMATS + (EXPORT_FORMATS if command == "export" else CLAUSE_FORMATS),
+    )
     own: dict[str, Sequence[Flag]] = {command: (*COMMANDS[command][1], *RUNNING)}
     if command == "experiments":
         return own
@@ -284,6 +291,11 @@ def _keyword(flag: Flag) -> str:
 
 def table_only() -> list[str]:
     return list(map(_keyword, (*READING, *CUTTING, CUT_COLUMNS, *_criterion_flags())))
+
+
+def reducer_options() -> list[str]:
+    """The keywords that settle what a reducer is."""
+    return [*table_only(), *map(_keyword, CONSTRAINTS), "seed"]
 
 
 def flags_of(command: str) -> dict[str, str]:
@@ -309,7 +321,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if argv and not argv[0].startswith("-") and argv[0] not in COMMANDS:
         raise unknown_name("COMMAND", argv[0], COMMANDS, "command")
     for command, (purpose, _) in COMMANDS.items():
-        source, about = "FILE", "a table or a clause file, or - for standard input"
+        source, about = "FILE", "a table, a clause file or a saved reducer, or - for standard input"
         if command == "experiments":
             source, about = "FOLDER", "a folder of tables"
         own = commands.add_parser(
@@ -319,7 +331,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             epilog='COLS is a list such as a,b,"c, d". Such a flag may be repeated.',
             allow_abbrev=False,
         )
-        own.add_argument("file", metavar=source, help=about)
+        own.add_argument("file", metavar=source, help=about, nargs="?" if command == "update" else None)
         for title, flags in _sections(command).items() if command in argv else ():
             section = own.add_argument_group(title)
             for spellings, details in flags:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import IO, cast
 
 import solverred as sr
-from solverred.cli.answers import Clauses, Core, Dependency, Verdicts
+from solverred.cli.answers import Clauses, Core, Dependency, Unstarted, Verdicts
 from solverred.cli.invocation import Invocation
 from solverred.cli.side_files import read_claims
 from solverred.cli.studies import evaluate, experiments, report, sweep
 from solverred.cli.terminal import Unbuffered
 from solverred.cli.updating import update
-from solverred.common.wording import quoted
+from solverred.common.clock import OutOfTime
+from solverred.common.quoting import csv_field, inert
 from solverred.errors import InputError
 from solverred.io.clauses import writing
 from solverred.io.output import check_output, whole_file
 from solverred.io.tables.writing import table_format
+from solverred.questions.lines import json_of
 from solverred.results import display
 
 
@@ -47,7 +48,7 @@ def minimum(call: Invocation) -> None:
 def heuristic(call: Invocation) -> None:
     def question() -> sr.Result:
         start = None if call.options.start is None else call.attributes(call.options.start, "--start")
-        return call.reducer.heuristic(start=start, **call.given("method", "prune", "time_limit"))
+        return call.reducer.heuristic(start=start, **call.given("method", "prune"), **call.time_left())
 
     _find(call, question)
 
@@ -71,7 +72,12 @@ def reducts(call: Invocation) -> None:
         with call.terminal.output() as stream:
             if stream.isatty():  # the reducts themselves show the progress
                 call.terminal.shows_progress = False
-            listing.write(cast(IO[bytes], Unbuffered(stream.buffer, call.terminal)), bool(options.json))
+            spell = json_of if options.json else csv_field
+            listing.write(
+                cast(IO[bytes], Unbuffered(stream.buffer, call.terminal)),
+                bool(options.json),
+                spelling=lambda name: inert(spell(name)),
+            )
     if listing.status != "open":
         ending = display.listing_end(listing.found, listing.status, options.max_size, options.minimum, options.cheapest)
         for line in (ending, *display.context_lines(call.reducer.describe())):
@@ -104,7 +110,7 @@ def verify(call: Invocation) -> int:
     verdicts = {}
     try:
         for line, claim in claims.items():
-            verdicts[line] = call.reducer.verify(claim, gap=bool(options.gap), **call.search())
+            verdicts[line] = call.reducer.verify(claim, gap=bool(options.gap), **call.given("time_limit", "solver"))
             if call.terminal.interrupted:
                 break
     except KeyboardInterrupt:
@@ -121,17 +127,10 @@ def verify(call: Invocation) -> int:
 
 
 def explain(call: Invocation) -> None:
-    if call.options.attributes is not None:
-        call.refuse(["time_limit", "solver"], "is for the search that --attributes replaces; drop one of them")
-        call.show(call.reducer.explain(call.attributes(call.options.attributes)))
-        return
-    best = call.reducer.minimum(**call.search())
-    if best.attributes is None:
-        call.show(best)
-        return
-    explanation = call.reducer.explain(best.attributes)
-    caveat = () if best.optimal else ("The search was stopped, so this set is not proven minimum.",)
-    call.show(replace(explanation, notes=explanation.notes + caveat))
+    texts = call.options.attributes
+    if texts is not None:
+        call.refuse(["solver"], "is for the search that --attributes replaces; drop one of them")
+    call.show(call.reducer.explain(None if texts is None else call.attributes(texts), **call.search()))
 
 
 def tradeoff(call: Invocation) -> None:
@@ -164,7 +163,7 @@ def clauses(call: Invocation) -> None:
         call.show(answer)
         return
     with call.terminal.output() as stream:
-        stream.writelines(",".join(map(quoted, clause)) + "\n" for clause in found)
+        stream.writelines(inert(",".join(map(csv_field, clause))) + "\n" for clause in found)
     for line in str(answer).splitlines():
         call.terminal.remark(line)
 
@@ -187,3 +186,16 @@ _QUESTIONS = (minimum, heuristic, reducts, count, core, verify, update, explain,
 COMMANDS: dict[str, Callable[[Invocation], int | None]] = {
     command.__name__: command for command in (*_QUESTIONS, evaluate, sweep, experiments, report)
 }
+_SEARCHES = ("minimum", "heuristic", "reducts", "count", "explain", "tradeoff")
+"""For these, reaching the time limit is an answer and no error."""
+
+
+def run(call: Invocation) -> int:
+    try:
+        return COMMANDS[call.options.command](call) or 0
+    except OutOfTime:
+        if call.options.command not in _SEARCHES:
+            raise InputError("the time limit came while the table was being prepared; allow more time") from None
+    unstarted = Unstarted(seconds=call.clock.seconds)
+    call.terminal.remark(str(unstarted)) if call.options.command == "reducts" else call.show(unstarted)
+    return 0

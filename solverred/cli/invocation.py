@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
-import logging
+import os
 from argparse import Namespace
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import solverred as sr
-from solverred.cli import arguments
+from solverred.cli import arguments, cluster, state
 from solverred.cli.side_files import read_costs
 from solverred.cli.terminal import Terminal
+from solverred.common.clock import GRACE, Clock, Progress
 from solverred.common.options import listed
+from solverred.common.quoting import inert, unguarded
 from solverred.criteria.registry import CRITERIA
 from solverred.errors import InputError, import_extra, unknown_name
+from solverred.io import saved
 from solverred.io.clauses.reading import clause_format
 from solverred.io.output import check_output, whole_file
 
 _LAYOUT = ("header", "encoding", "case", "separator", "decimal", "missing_values")
 _ROLES = ("decision", "id", "nominal", "numeric", "ignore")
-_CONNECT_SECONDS = 5
+_LEAST_TO_PREPARE = 2.0
+"""Seconds that preparing the table may take under any time limit, since loading the kernels is part of it."""
 _TABLE_ENDINGS = (".csv", ".tsv", ".data", ".xlsx", ".xls", ".parquet", ".arff", ".tab", ".isf", ".mat")
 
 
@@ -33,11 +38,15 @@ class Invocation:
     def __init__(self, options: Namespace, terminal: Terminal, resources: ExitStack) -> None:
         self.options, self.terminal, self._resources = options, terminal, resources
         self.inputs = list(self.given("file", "costs", "claims", "add").values())
+        self.provenance = state.Provenance()
         if self.inputs.count("-") > 1:
             raise InputError("only one file can come from standard input; give the other by name")
         # `--format` describes the input, but a table cannot be in a clause format, so then it can only mean `--to`.
-        names_output = options.command == "export" and options.format in arguments.CLAUSE_FORMATS and not options.to
-        if names_output and options.file.lower().removesuffix(".gz").endswith(_TABLE_ENDINGS):
+        names_output = options.command == "export" and options.format in arguments.EXPORT_FORMATS and not options.to
+        if names_output and (
+            options.format not in arguments.CLAUSE_FORMATS
+            or options.file.lower().removesuffix(".gz").endswith(_TABLE_ENDINGS)
+        ):
             options.to, options.format = options.format, None
 
     def given(self, *keywords: str) -> dict[str, Any]:
@@ -57,7 +66,7 @@ class Invocation:
         if not self.given("json"):
             self.terminal.write(f"{answer}\n")
             return
-        cuts = self.table.cuts if "table" in vars(self) else None
+        cuts = self.reducer.cuts if "reducer" in vars(self) else None
         self.terminal.write_json(answer.to_dict() | ({"cuts": dict(cuts)} if cuts else {}))
 
     def show_with_plot(self, question: Callable[[], Any]) -> None:
@@ -111,7 +120,8 @@ class Invocation:
 
     def _levels(self, column: str, texts: list[str]) -> list[Any]:
         """Typed values as the column holds them."""
-        if column not in self.uncut.frame or self.uncut.frame[column].dtype.kind not in "iuf":
+        cells = self.uncut.frame.get(column)
+        if cells is None or getattr(cells.dtype, "categories", cells).dtype.kind not in "iuf":
             return texts
         try:
             return [int(text) if text.lstrip("+-").isdigit() else float(text) for text in texts]
@@ -132,9 +142,10 @@ class Invocation:
     @cached_property
     def uncut(self) -> sr.Table:
         """The table as it was read, before any discretisation."""
-        if self.clause_format:
+        if self.clause_format or saved.is_saved(self.options.file):
+            kind = "a clause file" if self.clause_format else "a saved reducer"
             needing = "--output" if self.options.command in ("minimum", "heuristic") else self.options.command
-            raise InputError(f"{needing} needs a table, and {self.options.file} is a clause file; give the table")
+            raise InputError(f"{needing} needs a table, and {self.options.file} is {kind}; give the table")
         named, keywords = self._named_columns(), self.given(*_ROLES, *_LAYOUT, "sheet", "format")
         if self.criterion_name == "indiscernibility":
             keywords = {"id": False} | keywords | {"decision": False}
@@ -159,15 +170,16 @@ class Invocation:
         columns = options.discretize_columns
         if columns is None and options.groups is not None:
             columns = [name for name in table.uncut_conditions if name != options.groups]
-        table = sr.discretize(table, options.discretize or "equal-frequency", options.bins, columns)
+        with self.preparing():
+            table = sr.discretize(table, options.discretize or "equal-frequency", options.bins, columns)
         for name, cuts in table.cuts.items():
             self.terminal.remark(f"Cuts of {name!r}: {', '.join(map(str, cuts)) or 'none, so it is one bin'}")
         if not table.cuts:
             self.terminal.remark("No condition is numeric, so nothing was cut.")
         return table
 
-    def more_rows(self, path: str) -> sr.Table:
-        table = sr.read_table(path, like=self.uncut, sheet=self.options.add_sheet, **self.given(*_LAYOUT))
+    def more_rows(self, path: str, like: sr.Table | None) -> sr.Table:
+        table = sr.read_table(path, like=like, sheet=self.options.add_sheet, **self.given(*_LAYOUT))
         self.terminal.remark(table.summary)
         return table
 
@@ -200,24 +212,87 @@ class Invocation:
                 return [named(entry) for entry in value]
             return by_text.get(value, value)
 
-        return file.reducer(**keywords, **{keyword: named(value) for keyword, value in self.constraints().items()})
+        keywords |= {keyword: named(value) for keyword, value in self.constraints().items()}
+        with self.preparing():
+            return file.reducer(**keywords)
 
     @property
     def _names_rows(self) -> bool:
         return self.options.command in ("verify", "update", "explain") or bool(self.given("max_loss"))
 
     @cached_property
+    def clock(self) -> Clock:
+        """It starts once the files are read, and shows the progress of any work that reports none itself."""
+        clock = Clock(self.given("time_limit").get("time_limit"))
+        self._resources.enter_context(Clock(None, lambda _: self._progress(Progress(0))).running())
+        return clock
+
+    def _progress(self, known: Progress) -> None:
+        self.terminal.progress(replace(known, seconds=self.clock.seconds))
+
+    def time_left(self) -> dict[str, Any]:
+        return {"time_limit": self.clock.limit_left()} if self.given("time_limit") else {}
+
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        """For work that has no partial answer. It raises `OutOfTime`."""
+        with self.clock.running(max(GRACE, _LEAST_TO_PREPARE - self.clock.limit)):
+            yield
+
+    @cached_property
+    def saved_file(self) -> str | None:
+        """The saved reducer to go on from, if there is one."""
+        path, file = self.given("state").get("state"), self.options.file
+        if path is not None and os.path.lexists(os.path.expanduser(path)):
+            return path
+        if file is None:
+            raise InputError(f"{f'there is no {path} yet, so ' * bool(path)}update needs a table; give it as FILE")
+        return file if saved.is_saved(file) else None
+
+    def reducer_options(self) -> dict[str, str]:
+        """What the flags say about the reducer, in a form that can be stored and compared."""
+        given = self.given(*arguments.reducer_options())
+        return {keyword: repr(self.costs if keyword == "costs" else value) for keyword, value in given.items()}
+
+    def _saved_reducer(self, path: str) -> sr.Reducer:
+        reducer, self.provenance = state.read(path, self.options.jobs)
+        stored, file = self.provenance.options or {}, self.options.file
+        changed = [keyword for keyword, value in self.reducer_options().items() if value != stored.get(keyword)]
+        self.refuse(
+            [each for each in changed if each not in _LAYOUT],
+            f"differs from what {path} holds; drop it, or start a new state",
+        )
+        if file is not None and not (os.path.exists(file) and os.path.samefile(file, os.path.expanduser(path))):
+            self._refuse_other_table(path)
+        self.terminal.remark(f"{path}: {str(reducer).strip('<>')}")
+        return reducer
+
+    def _refuse_other_table(self, path: str) -> None:
+        if self.provenance.digest is None or self.provenance.digest != state.digest_of(self.options.file):
+            raise InputError(
+                f"{path} was not started from {self.options.file} as it is now; leave FILE out to go on from the "
+                "state, or name a new state to start again"
+            )
+
+    @cached_property
     def reducer(self) -> sr.Reducer:
-        progress = self.terminal.progress if self.terminal.shows_progress else None
+        progress = self._progress if self.terminal.shows_progress else None
+        if self.saved_file:
+            reducer = self._saved_reducer(self.saved_file)
+            reducer.progress, self.inputs = progress, [*self.inputs, *reducer.inputs]
+            return reducer
         if self.clause_format:
             return self._clause_reducer(progress=progress)
-        criterion = self.criterion()
-        return sr.Reducer(self.table, None, criterion, progress=progress, **self.given("missing"), **self.constraints())
+        criterion, keywords, table = self.criterion(), self.given("missing") | self.constraints(), self.table
+        with self.preparing():
+            return sr.Reducer(table, None, criterion, progress=progress, **keywords)
 
     @cached_property
     def by_text(self) -> dict[str, Hashable]:
         """The attributes as they are typed. Those of a clause file may be numbers."""
-        return {str(name): name for name in self.reducer.attributes}
+        names = self.reducer.attributes
+        spellings = (lambda name: unguarded(str(name)), lambda name: inert(str(name)), str)
+        return {spell(name): name for spell in spellings for name in names}
 
     def attributes(self, texts: Sequence[str], option: str = "--attributes") -> list[Hashable]:
         """The attributes that these names or positions stand for."""
@@ -241,8 +316,8 @@ class Invocation:
 
     def search(self) -> dict[str, Any]:
         """The keywords of a question that runs a solver."""
-        keywords = self.given("time_limit", "solver")
-        return keywords | {"executor": self._client} if self.given("scheduler") else keywords
+        keywords = self.given("solver") | ({"executor": self._client} if self.given("scheduler") else {})
+        return keywords | self.time_left()
 
     @cached_property
     def _client(self) -> Any:
@@ -251,19 +326,7 @@ class Invocation:
             raise InputError(
                 f"only the native search runs on a cluster; drop --scheduler or --solver {self.options.solver}"
             )
-        if not address.strip():  # Dask would look for an address in its own settings, or start a cluster
-            raise InputError("--scheduler is empty; give the address that the scheduler printed, as tcp://HOST:PORT")
-        distributed = import_extra("distributed", "cluster", "--scheduler")
-        chatter = logging.getLogger("distributed.client")  # it logs tracebacks for what is also raised to us
-        self._resources.callback(chatter.setLevel, chatter.level)
-        chatter.setLevel(logging.CRITICAL)
-        try:
-            client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"--scheduler: no Dask scheduler answers at {address} ({error}); start one, or check the address"
-            ) from None
-        self._resources.enter_context(client)
+        client = cluster.connect(address, self._resources)
         if not client.nthreads():
             self.terminal.remark(f"The scheduler at {address} has no workers yet.")
         return client

@@ -11,7 +11,6 @@ from decimal import Decimal
 import solverred as sr
 from solverred.cli import values
 from solverred.errors import InputError
-from solverred.io.tables.quoting import unguarded
 from solverred.io.tables.sources import as_text, load
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
@@ -84,7 +83,7 @@ def _members(line: str, known: Collection[str]) -> list[str]:
             return [str(member) for member in json.loads(line)]
     except (ValueError, RecursionError):
         pass
-    fields = [field if field in known else unguarded(field) for field in values.names(line)]
+    fields = values.names(line)
     if all(field in known for field in fields):
         return fields
     if line[0] + line[-1] in ("{}", "[]", "()"):

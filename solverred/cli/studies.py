@@ -41,7 +41,7 @@ def report(call: Invocation) -> None:
     if options.output is None:
         raise InputError("report writes a page; name it with -o report.html")
     title = options.title or ("standard input" if options.file == "-" else Path(options.file).name)
-    sr.report(call.reducer, options.output, title=title, inputs=call.inputs, **call.given("time_limit"))
+    sr.report(call.reducer, options.output, title=title, inputs=call.inputs, **call.time_left())
     call.terminal.remark(
         f"Wrote {options.output}{', with what was known at the interruption' * call.terminal.interrupted}."
     )

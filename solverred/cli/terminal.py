@@ -10,10 +10,12 @@ import shutil
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any, Self
 
+from solverred.common.quoting import inert
 from solverred.common.wording import printable
 from solverred.errors import InputError
 
@@ -37,6 +39,8 @@ class Terminal(logging.Handler):
         logger = logging.getLogger("solverred")
         logger.addHandler(self)
         self._undo.callback(logger.removeHandler, self)
+        self._undo.enter_context(warnings.catch_warnings())
+        warnings.showwarning = lambda message, *_: self.remark(f"Warning: {message}")
         in_charge = threading.current_thread() is threading.main_thread()
         if in_charge and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             self._undo.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, self._interrupt))
@@ -112,7 +116,7 @@ class Terminal(logging.Handler):
 
     def write_json(self, value: Any) -> None:
         is_unicode = (getattr(sys.stdout, "encoding", None) or "").lower().startswith("utf")
-        self.write(json.dumps(value, ensure_ascii=not is_unicode, default=str) + "\n")
+        self.write(inert(json.dumps(value, ensure_ascii=not is_unicode, default=str)) + "\n")
 
 
 class Unbuffered:

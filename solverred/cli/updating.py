@@ -1,4 +1,4 @@
-"""The `update` command: what becomes of a reduct when rows come and go. It changes no file and stores nothing."""
+"""The `update` command: what becomes of a reduct when rows come and go. With `--state`, the table is kept current."""
 
 from __future__ import annotations
 
@@ -6,11 +6,15 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+from solverred.cli import state
 from solverred.cli.invocation import Invocation
 from solverred.errors import InputError, unknown_name
+from solverred.io.output import check_output
+from solverred.reducer import Reducer
 from solverred.results import display
 from solverred.results.answers import Attributes, Cost, Labels, Result, Update
 from solverred.results.view import View
+from solverred.table.table import Table
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -51,7 +55,7 @@ class Revision(Update):
 
 
 def _labels(call: Invocation, texts: list[str]) -> list[Hashable]:
-    known = {str(label): label for label in call.table.frame.index.tolist()}
+    known = {str(label): label for label in call.reducer.labels} if texts else {}
     for text in texts:
         if text not in known:
             raise unknown_name("--remove", text, known, "row")
@@ -69,9 +73,25 @@ def _together(updates: list[Update]) -> dict[str, Any]:
     return fields
 
 
+def _read(call: Invocation) -> tuple[Reducer, Table | None]:
+    """A table's new rows are read before its reducer is built, since the time limit starts then."""
+    like = call.provenance.like if call.saved_file and call.reducer else call.uncut
+    more = None if call.options.add is None else call.more_rows(call.options.add, like)
+    return call.reducer, more
+
+
+def _save(call: Invocation) -> None:
+    provenance = call.provenance
+    if not call.saved_file:
+        provenance = state.Provenance(call.uncut, state.digest_of(call.options.file), call.reducer_options())
+    with call.terminal.undisturbed():
+        state.write(call.reducer, provenance, call.options.state, call.reducer.inputs)
+        call.terminal.remark(f"Saved {call.options.state}.")
+
+
 def update(call: Invocation) -> None:
     options = call.options
-    if options.add is None and not options.remove:
+    if options.add is None and not options.remove and options.state is None:
         raise InputError("update needs rows; give --add MORE or --remove LABELS")
     if options.minimum:
         call.refuse(["method"], "chooses the repair, which --minimum replaces; drop one of them")
@@ -79,10 +99,14 @@ def update(call: Invocation) -> None:
         call.refuse(["solver"], "is for the search that --minimum makes; add --minimum, or drop it")
     if options.add is None:
         call.refuse(["add_sheet"], "needs --add; give the workbook")
+    if options.state is not None:
+        check_output(options.state, [options.costs, options.add, None if call.saved_file else options.file])
+    reducer, more = _read(call)
     leaving = _labels(call, options.remove or [])
-    more = None if options.add is None else call.more_rows(options.add)
-    reducer = call.reducer
-    if options.attributes is None:
+    claim = reducer.add([]).last_reduct if call.saved_file else None
+    if options.attributes is not None:
+        claim = tuple(call.attributes(options.attributes))
+    elif claim is None:
         claim = reducer.minimum(**call.search()).attributes
         if call.terminal.interrupted:
             raise KeyboardInterrupt
@@ -90,18 +114,18 @@ def update(call: Invocation) -> None:
             raise InputError(
                 "the search for a reduct to start from was stopped; allow it more time, or give --attributes"
             )
-    else:
-        claim = tuple(call.attributes(options.attributes))
     was_reduct = reducer.verify(claim).is_reduct
 
     def repaired() -> Result:
-        return reducer.heuristic(start=claim, **call.given("method", "time_limit"))
+        return reducer.heuristic(start=claim, **call.given("method"), **call.time_left())
 
     if was_reduct:
         repaired()  # which makes it the reducer's last reduct
     # Removal goes first, so that a row can be replaced under its own label.
-    updates = ([reducer.remove(leaving)] if leaving else []) + ([] if more is None else [reducer.add(more)])
-    verdict = reducer.verify(claim)
+    with call.preparing():
+        updates = [reducer.remove(leaving)] if leaving else []
+        updates += [] if updates and more is None else [reducer.add([] if more is None else more)]
+        verdict = reducer.verify(claim)
     kept = set() if verdict.preserves else set(reducer.positive_region(claim))
     if options.minimum:
         repaired()  # a good start, which is kept if nothing is cheaper
@@ -113,6 +137,8 @@ def update(call: Invocation) -> None:
         "fatal_loss": verdict.fatal_loss,
     }
     fate |= {"last_reduct": verdict.attributes, "notes": result.notes}
+    if options.state is not None:
+        _save(call)
     call.show(
         Revision(
             **_together(updates) | fate,

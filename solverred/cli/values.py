@@ -7,6 +7,8 @@ import math
 from argparse import ArgumentTypeError
 from decimal import Decimal, InvalidOperation
 
+from solverred.common.quoting import unguarded
+
 
 def name(text: str) -> str:
     # In an ASCII locale Python hands over the bytes of other letters undecoded.
@@ -20,7 +22,7 @@ def names(text: str) -> list[str]:
         raise ArgumentTypeError(
             f'{text!r} is not a list; separate names with commas, and quote one that holds a comma: a,"b,c"'
         ) from None
-    return [field.strip() for field in fields if field.strip()]
+    return [unguarded(field.strip()) for field in fields if field.strip()]
 
 
 def _assignment(text: str, form: str) -> tuple[str, list[str]]:

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 from solverred.common.clock import Clock, OutOfTime
 from solverred.errors import InputError
+from solverred.model import bits
 from solverred.model.completion import MOST_CLAUSES, all_soft_groups, complete
 from solverred.model.constraints import Constraints
 from solverred.model.formulation import Formulation
 from solverred.model.problem import Problem
 from solverred.model.requirements import Requirements
+from solverred.questions.asking import Asking
 from solverred.solvers.portfolio import Portfolio
 from solverred.solvers.search import Search
 
@@ -29,6 +31,61 @@ class CpSatModel(NamedTuple):
     """Each attribute's Boolean variable."""
     unit: float
     """What 1 of the objective is worth in the user's costs."""
+
+
+class Exporting(Asking):
+    @property
+    def problem(self) -> Problem:
+        """What the questions are compiled to, as far as it has been learnt. Print it to see."""
+        return self._now.problem
+
+    def clauses(self, time_limit: float | None = None) -> list[frozenset[Hashable]]:
+        """The complete, absorbed clause set, shortest first. A set preserves exactly when it meets each."""
+        found = _all_clauses(self.problem, self._portfolio(), self._clock(time_limit))
+        ordered = sorted(map(bits.members, bits.to_masks(found.body)), key=lambda clause: (len(clause), clause))
+        return [frozenset(map(self._state.subject.names.__getitem__, clause)) for clause in ordered]
+
+    def formulation(self, time_limit: float | None = None, as_clauses: bool = False) -> Formulation:
+        """The whole problem as constraints on numbered Boolean variables, which every export spells out."""
+        return _formulate(self.problem, self._portfolio(), self._clock(time_limit), as_clauses)
+
+    def to_cnf(self, time_limit: float | None = None) -> Any:
+        """The clauses and constraints as a PySAT `CNF`. Its `variables` maps each attribute to its number."""
+        constraints = self._state.exact.constraints
+        if constraints != constraints.by_size():
+            raise InputError("plain CNF cannot hold costs; use to_wcnf(), or the wcnf format")
+        from pysat.formula import CNF
+
+        weighted, formula = self.to_wcnf(time_limit), CNF()
+        formula.clauses, formula.nv, formula.variables = weighted.hard, weighted.nv, weighted.variables
+        return formula
+
+    def to_wcnf(self, time_limit: float | None = None) -> Any:
+        """Likewise a PySAT `WCNF`, with the costs as soft clauses. A weight of 1 is worth its `unit`."""
+        from pysat.formula import WCNF
+
+        from solverred.model.cnf import Cnf
+
+        problem, formulation = self.problem, self.formulation(time_limit, as_clauses=True)
+        formula = WCNF()
+        formula.hard = Cnf(formulation).new_clauses()
+        for variable, price in formulation.prices.items():
+            formula.append([-variable], weight=price)
+        formula.nv, formula.unit = formulation.variables, problem.constraints.unit
+        formula.variables = {name: variable for variable, name in enumerate(problem.names or (), 1)}
+        return formula
+
+    def to_cp_sat(self, time_limit: float | None = None) -> CpSatModel:
+        """The whole problem as a CP-SAT model, with each attribute's variable."""
+        from solverred.model.cp_sat import CpSatEncoding
+
+        problem, formulation = self.problem, self.formulation(time_limit)
+        names = list(problem.names or ())
+        encoding = CpSatEncoding(formulation, list(map(str, names)))
+        encoding.model.minimize(encoding.cost)
+        return CpSatModel(
+            encoding.model, dict(zip(names, encoding.chosen, strict=True)), float(problem.constraints.unit)
+        )
 
 
 @contextmanager
@@ -55,7 +112,7 @@ def _all_requirements(problem: Problem, portfolio: Portfolio) -> Requirements:
     return problem.known
 
 
-def all_clauses(problem: Problem, portfolio: Portfolio, clock: Clock) -> Requirements:
+def _all_clauses(problem: Problem, portfolio: Portfolio, clock: Clock) -> Requirements:
     """The complete, absorbed clause set, or the reason why there is none to give."""
     if not problem.known.clausal:
         raise InputError(_THRESHOLDS)
@@ -63,11 +120,11 @@ def all_clauses(problem: Problem, portfolio: Portfolio, clock: Clock) -> Require
         return _all_requirements(problem, portfolio)
 
 
-def formulate(problem: Problem, portfolio: Portfolio, clock: Clock, as_clauses: bool) -> Formulation:
+def _formulate(problem: Problem, portfolio: Portfolio, clock: Clock, as_clauses: bool) -> Formulation:
     """The whole problem. Unless it must be clauses, thresholds stay thresholds and a tolerance is soft groups."""
     formulation = Formulation(problem.constraints)
     if as_clauses:
-        formulation.require(all_clauses(problem, portfolio, clock))
+        formulation.require(_all_clauses(problem, portfolio, clock))
         return formulation
     with _in_time(clock):
         if problem.oracle.softening is None:
@@ -77,34 +134,3 @@ def formulate(problem: Problem, portfolio: Portfolio, clock: Clock, as_clauses: 
         else:
             raise _too_large(problem.oracle.softening.no_groups().members.clausal)
     return formulation
-
-
-def to_wcnf(problem: Problem, formulation: Formulation) -> Any:
-    from pysat.formula import WCNF
-
-    from solverred.model.cnf import Cnf
-
-    formula = WCNF()
-    formula.hard = Cnf(formulation).new_clauses()
-    for variable, price in formulation.prices.items():
-        formula.append([-variable], weight=price)
-    formula.nv, formula.unit = formulation.variables, problem.constraints.unit
-    formula.variables = {name: variable for variable, name in enumerate(problem.names or (), 1)}
-    return formula
-
-
-def to_cnf(problem: Problem, formulation: Formulation) -> Any:
-    from pysat.formula import CNF
-
-    weighted, formula = to_wcnf(problem, formulation), CNF()
-    formula.clauses, formula.nv, formula.variables = weighted.hard, weighted.nv, weighted.variables
-    return formula
-
-
-def to_cp_sat(problem: Problem, formulation: Formulation) -> CpSatModel:
-    from solverred.model.cp_sat import CpSatEncoding
-
-    names = list(problem.names or ())
-    encoding = CpSatEncoding(formulation, list(map(str, names)))
-    encoding.model.minimize(encoding.cost)
-    return CpSatModel(encoding.model, dict(zip(names, encoding.chosen, strict=True)), float(problem.constraints.unit))

@@ -9,7 +9,7 @@ from typing import IO
 import numpy as np
 
 from solverred.common.clock import STOPS, Clock, status_of
-from solverred.common.wording import quoted
+from solverred.common.quoting import csv_field
 from solverred.errors import StaleIteratorError
 from solverred.model import bits
 from solverred.questions import notes
@@ -141,7 +141,7 @@ class Reducts(Iterator[tuple[Hashable, ...]]):
 
         `spelling` gives the text of each name, in place of its field of CSV or JSON.
         """
-        spelling = spelling or (json_of if as_json else quoted)
+        spelling = spelling or (json_of if as_json else csv_field)
         lines, before = Lines(self._names.tolist(), spelling, as_json), self.found
         numbers = {name: number for number, name in enumerate(self._names.tolist())}
         masks = [bits.mask_of(map(numbers.__getitem__, next(self))) for _ in range(len(self._ready))]

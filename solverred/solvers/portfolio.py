@@ -51,7 +51,7 @@ _BUILDING_FIRST = 300 * MILLISECOND
 CP-SAT."""
 _NAMED_OPENING = 3 * _OPENING
 """One step of CP-SAT may be its whole search, so the search for a good set has this effort before it starts."""
-_TIE_EFFORT, _TIE_CALLS, _TIE_SHARE = 3 * MILLISECOND, 2, 1 / 10
+_TIE_EFFORT, _TIE_CALLS, _TIE_SHARE = 15 * MILLISECOND, 2, 1 / 10
 """Choosing among equally cheap reducts gets this effort, so many calls of the oracle, and this share of the
 search's."""
 
@@ -160,8 +160,9 @@ class Portfolio:
         unit = _OPENING * (1 + problem.width / _OPENING_WIDTH) + _OPENING_CALLS * problem.oracle.call_cost
         with closing(self._stricter(search, opening=True)) as stricter:
             yield from stricter
-        yield from for_a_while(search, native, unit * (1 if LocalSearch.supports(problem) else _OPENING_ALONE))
-        yield from for_a_while(search, local, unit)
+        turns = [(native, unit * (1 if LocalSearch.supports(problem) else _OPENING_ALONE)), (local, unit)]
+        for steps, effort in reversed(turns) if problem.is_sparse else turns:
+            yield from for_a_while(search, steps, effort)
 
     def _auto(self, search: Search) -> Steps:
         with closing(Native(search, self._resources).steps()) as native, closing(self._local(search)) as local:

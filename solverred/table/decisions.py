@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from solverred.common.quoting import flag_text, option_text
 from solverred.errors import InputError
 
 _FEW_CLASSES = 20
@@ -30,13 +31,14 @@ def is_quantity(values: np.ndarray, rows: int) -> bool:
 def quantity_error(name: Hashable, count: int, rows: int) -> InputError:
     return InputError(
         f"the decision {name!r} looks continuous ({count:,} values in {rows:,} rows), so nearly every row would be its "
-        "own class; name another with decision= (--decision COL), discretize it (--discretize-columns COL), use the "
-        "dominance criterion, or list it in nominal= (--nominal COL) if its values are classes"
+        f"own class; name another with decision= (--decision), "
+        f"discretize it ({flag_text('discretize_columns', str(name))}), "
+        f"use the dominance criterion, or if its values are classes, give {option_text('nominal', str(name))}"
     )
 
 
 def identifier_error(name: Hashable, count: int, rows: int) -> InputError:
     return InputError(
         f"the last column, {name!r}, looks like an ID ({count:,} values in {rows:,} rows); "
-        "name the decision with decision= (--decision COL), even if it is this one"
+        f"name another decision, or confirm this one with {option_text('decision', str(name))}"
     )

@@ -15,6 +15,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from solverred.common.clock import checkpoint
 from solverred.common.options import listed
 from solverred.errors import InputError, check_choice, unknown_name
 from solverred.table.cells import as_float64, in_native_order
@@ -54,6 +55,7 @@ def discretize(
     classes = _classes(table, chosen) if method == "mdl" else np.empty(0)
     cuts = {}
     for name in chosen:
+        checkpoint()
         values = _floats(frame[name])
         known = np.isfinite(values)
         if method == "mdl":

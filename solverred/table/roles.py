@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from solverred.common.options import existing, one_or_several
+from solverred.common.quoting import option_text
 from solverred.errors import InputError, some
 from solverred.table import decisions, identifiers, numerals
 from solverred.table.cells import is_number
@@ -110,7 +111,7 @@ def _check_some_condition(rows: Rows) -> None:
     if set_aside := list(rows.roles.set_aside):
         raise InputError(
             f"no condition is left after setting aside {some(set_aside)} as identifiers; "
-            "bring a column back with keep= (--keep COL)"
+            f"bring a column back with {option_text('keep', str(set_aside[0]))}"
         )
     raise InputError("the table has no condition columns; check the decision and what is ignored")
 

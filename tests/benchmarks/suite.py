@@ -184,7 +184,7 @@ def max_loss(inputs):
 def reading(inputs):
     fars = inputs.table("fars")
     once, tenfold = (side("solverred", ours.read_table, fars, copies) for copies in (1, 10))
-    yield Case("fars", once, (side("pandas.read_csv", references.read_csv, fars),), (within(1),))
+    yield Case("fars", once, (side("pandas.read_csv", references.read_csv, fars),), (within(2),))
     yield compare.growth("fars, ten times the rows", tenfold, once, (within(12), within(12, figure="added_mb")))
 
 

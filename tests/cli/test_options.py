@@ -205,7 +205,7 @@ def test_cuts_are_reported(run, ask):
         ("update FILE --remove x2", "there is no row 'x2'"),
         ("explain FILE --attributes a", "does not preserve"),
         ("export FILE --to pace --shared-cost 1=a", "cannot hold costs"),
-        ("export FILE --delta 0.6", "thresholds"),
+        ("export FILE --delta 0.6 --to cnf", "thresholds"),
         ("report FILE", "-o report.html"),
         ("minimum m.hgr --decision d", "--decision applies to tables"),
         ("minimum m.hgr -o small.csv", "--output needs a table"),

@@ -145,7 +145,7 @@ def test_a_scheduler_gives_the_same_count(ask):
 
 def test_a_scheduler_that_does_not_answer(refusal, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("solverred.cli.invocation._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("solverred.cli.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:  # ours, and not listening
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

@@ -211,3 +211,36 @@ def test_experiments(ask):
 def test_report(run):
     assert run("report", ZOO, "-o", "zoo.html").status == 0
     assert all(words in Path("zoo.html").read_text("utf-8") for words in ("zoo.csv", "Aquatic"))
+
+
+HOSTILE = "a\x1b[2J,=b\x9b,c\n0,0,x\n1,0,y\n0,1,z\n"
+
+
+@pytest.mark.parametrize("words", ["reducts", "reducts --json", "clauses", "minimum --json", "count --plot p.png"])
+def test_no_control_character_reaches_the_terminal(run, save, words):
+    command, *flags = words.split()
+    done = run(command, save("t.csv", HOSTILE), *flags)
+    assert done.status == 0 and "[2J" in done.out
+    assert all(char.isprintable() for char in (done.out + done.err).replace("\n", ""))
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_escaped_and_guarded_names_pass_verify(run, save, flags):
+    listed = run("reducts", save("t.csv", HOSTILE), *flags).out
+    assert flags or listed == "a\\u001b[2J,'=b\\u009b\n"
+    assert run("verify", "t.csv", "--claims", save("claims", listed)).status == 0
+
+
+def test_thresholds_are_exported_as_opb_by_default(run):
+    assert run("export", IRIS).out.startswith("* #variable= 4 ")
+    assert "Subject To" in run("export", IRIS, "--max-loss", "0.02", "--format", "lp").out
+
+
+@pytest.mark.parametrize("words", ["minimum", "count", "explain", "reducts", "export", "verify --gap --attributes a1"])
+def test_the_time_limit_covers_preparing_the_table(run, monkeypatch, words):
+    command, *flags = words.split()
+    monkeypatch.setattr("solverred.cli.invocation._LEAST_TO_PREPARE", 0)
+    monkeypatch.setattr("solverred.cli.invocation.GRACE", 0)
+    done = run(command, IRIS, "--time-limit", "0", *flags)
+    assert "while the table was being prepared" in done.out + done.err
+    assert done.status == 2 * (command in ("export", "verify"))

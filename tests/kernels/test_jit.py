@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 PROGRAM = """
 from solverred.kernels.jit import kernel
 
@@ -37,3 +39,19 @@ def test_an_install_with_nowhere_to_write_still_works(tmp_path):
     (tmp_path / "blocked").touch()
     assert "Compiling" in run(tmp_path, tmp_path / "blocked" / "cache")
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_an_empty_file_in_the_cache_is_mended(tmp_path, ending):
+    run(tmp_path, tmp_path / "cache")
+    (damaged,) = tmp_path.rglob(f"*.{ending}")
+    damaged.write_bytes(b"")
+    assert ["Compiling" in run(tmp_path, tmp_path / "cache") for _ in range(2)] == [True, False]
+
+
+def test_a_cache_whose_files_cannot_be_replaced(tmp_path):
+    run(tmp_path, tmp_path / "cache")
+    for file in list(tmp_path.rglob("*.nb[ic]")):
+        file.unlink()
+        file.mkdir()
+    assert "Compiling" in run(tmp_path, tmp_path / "cache")

@@ -57,26 +57,51 @@ def test_a_pool_gives_the_same_answers(pool):
             assert len(sent) > 5
 
 
-def test_a_dask_worker_that_is_killed_loses_and_repeats_nothing(monkeypatch):
+@pytest.fixture
+def client():
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("solverred.solvers.native.workers.POLL", 0.001)  # as if the network were slow
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **local) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
-        for question in QUESTIONS:
-            client.wait_for_workers(2, timeout=60)
-            sent, victim = [], min(client.run(os.getpid).values())
+        yield client
 
-            def kill(number, sent=sent, victim=victim):
-                sent.append(number)
-                if number == 6:
-                    os.kill(victim, signal.SIGKILL)
 
-            assert alone(question) == answer(question, Watched(client, kill))
-            assert len(sent) > 10
-            assert victim not in client.run(os.getpid).values()
+def test_a_dask_worker_that_is_killed_loses_and_repeats_nothing(monkeypatch, client):
+    monkeypatch.setattr("solverred.solvers.native.workers.POLL", 0.001)  # as if the network were slow
+    for question in QUESTIONS:
+        client.wait_for_workers(2, timeout=60)
+        sent, victim = [], min(client.run(os.getpid).values())
+
+        def kill(number, sent=sent, victim=victim):
+            sent.append(number)
+            if number == 6:
+                os.kill(victim, signal.SIGKILL)
+
+        assert alone(question) == answer(question, Watched(client, kill))
+        assert len(sent) > 10
+        assert victim not in client.run(os.getpid).values()
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="no way to stall a process")
+def test_stalled_dask_workers_do_not_hold_a_time_limit_and_a_closed_client_is_named(client):
+    client.wait_for_workers(2, timeout=60)
+    workers = list(client.run(os.getpid).values())
+
+    def send(signal_number):
+        for worker in workers:
+            os.kill(worker, signal_number)
+
+    try:  # in mid-count, and then from the start
+        for executor in (Watched(client, lambda number: number == 4 and send(signal.SIGSTOP)), client):
+            send(signal.SIGSTOP if executor is client else signal.SIGCONT)
+            assert build("count").count(time_limit=1, executor=executor).status == "time-limit"
+    finally:
+        send(signal.SIGCONT)
+    client.close()
+    with pytest.raises(sr.SolverredError, match="give one that is running"):
+        build("count").count(executor=client)
 
 
 def test_a_failing_executor_is_reported_and_the_reducer_goes_on():

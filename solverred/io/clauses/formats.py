@@ -15,13 +15,16 @@ from solverred.io.output import PathLike, ending_of
 
 FORMATS = {"cnf": "DIMACS CNF", "wcnf": "DIMACS WCNF", "shd": "SHD edge list", "pace": "PACE hitting set"}
 ENDINGS = {".cnf": "cnf", ".wcnf": "wcnf", ".shd": "shd", ".hgr": "pace"}
+LINEAR_FORMATS = {"opb": "OPB pseudo-Boolean", "lp": "CPLEX LP"}
+"""These are written, and not read. Each name is also its ending."""
+LINEAR_VERSION = 1
 PROBLEMS = {"cnf": "cnf", "wcnf": "wcnf", "hs": "pace"}
 """The second word of a `p` line, and its format."""
 _COMMENT = re.compile(r"c solverred (attribute|require|forbid|unit) (\S+) ?(.*)")
 
 
 def format_by_ending(path: PathLike) -> str | None:
-    return ENDINGS.get(ending_of(path))
+    return (ENDINGS | {f".{name}": name for name in LINEAR_FORMATS}).get(ending_of(path))
 
 
 def legend_path(path: PathLike) -> Path:
@@ -40,12 +43,15 @@ class Legend:
     """What a weight of 1 is worth."""
 
     def lines(self) -> Iterator[str]:
+        return (f"c {comment}" for comment in self.comments())
+
+    def comments(self) -> Iterator[str]:
         for variable, name in self.names.items():  # as ASCII JSON, no name can end the comment or upset a solver
-            yield f"c solverred attribute {variable} {json.dumps(name, default=str)}"
-        yield from (f"c solverred require {variable}" for variable in self.required)
-        yield from (f"c solverred forbid {variable}" for variable in self.forbidden)
+            yield f"solverred attribute {variable} {json.dumps(name, default=str)}"
+        yield from (f"solverred require {variable}" for variable in self.required)
+        yield from (f"solverred forbid {variable}" for variable in self.forbidden)
         if self.unit != 1:
-            yield f"c solverred unit {self.unit}"
+            yield f"solverred unit {self.unit}"
 
     def read(self, comment: str) -> None:
         """Take in a comment, if it is one of ours. Raises ValueError if it is damaged."""

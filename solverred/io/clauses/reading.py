@@ -18,7 +18,7 @@ from typing import Any
 from solverred.common.options import listed
 from solverred.common.wording import counted
 from solverred.errors import InputError, check_choice
-from solverred.io.clauses.formats import FORMATS, PROBLEMS, Legend, format_by_ending, legend_path
+from solverred.io.clauses.formats import FORMATS, LINEAR_FORMATS, PROBLEMS, Legend, format_by_ending, legend_path
 from solverred.io.clauses.parsing import Formula, parse
 from solverred.io.tables.limits import MAX_COLUMNS
 from solverred.io.tables.sources import Source, as_text, load, path_of
@@ -86,6 +86,10 @@ def read_clauses(source: Source, format: str | None = None) -> ClauseFile:
     path = path_of(source)
     format = format or clause_format(source)
     try:
+        if format in LINEAR_FORMATS:
+            raise InputError(
+                f"{LINEAR_FORMATS[format]} files are for other solvers; give the table, or a saved reducer"
+            )
         legend = _legend_beside(path) if format == "shd" and path else Legend()
         if legend.names and path and path.is_file() and not path.stat().st_size:  # a table with nothing to separate
             return _interpret(Formula("shd", legend), path)

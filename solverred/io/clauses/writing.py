@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 
 from solverred.common.options import listed
 from solverred.errors import InputError, check_choice
-from solverred.io.clauses.formats import ENDINGS, FORMATS, Legend, format_by_ending, legend_path
+from solverred.io.clauses import linear
+from solverred.io.clauses.formats import (
+    ENDINGS,
+    FORMATS,
+    LINEAR_FORMATS,
+    LINEAR_VERSION,
+    Legend,
+    format_by_ending,
+    legend_path,
+)
 from solverred.io.output import Inputs, PathLike, check_output, open_text, whole_file
 from solverred.reducer import Reducer
 
@@ -22,9 +31,15 @@ class Export(NamedTuple):
 
 
 def export(reducer: Reducer, format: str | None = None, time_limit: float | None = None) -> Export:
-    """The lines of a clause file. The default format is CNF, or WCNF where there are costs."""
+    """The lines of a file. The default format is CNF, or WCNF where there are costs, or OPB for thresholds."""
+    format = format or (None if reducer.problem.known.clausal else "opb")
     if format is not None:
-        check_choice("format", format, FORMATS)
+        check_choice("format", format, FORMATS | LINEAR_FORMATS)
+    if format in LINEAR_FORMATS:
+        legend = Legend(dict(enumerate(reducer.attributes, 1)), unit=reducer.problem.constraints.unit)
+        spell = linear.opb if format == "opb" else linear.lp
+        comments = [f"solverred format {LINEAR_VERSION}", *legend.comments()]
+        return Export(format, spell(reducer.formulation(time_limit), comments), [])
     formula = reducer.to_wcnf(time_limit)
     legend = Legend({variable: name for name, variable in formula.variables.items()})
     weights = dict(zip((-literal for (literal,) in formula.soft), formula.wght, strict=True))
@@ -41,6 +56,7 @@ def export(reducer: Reducer, format: str | None = None, time_limit: float | None
         header = f"p cnf {formula.nv} {len(formula.hard)}"
         return Export(format, chain(legend.lines(), [header], _spelt(formula.hard, end=" 0")), [])
     legend.forbidden = sorted(-literal for literal in units if literal < 0)
+    legend.required = [variable for variable in legend.required if units[variable] == 1]  # one edge cannot say both
     edges = _edges(formula.hard, set(legend.forbidden), format)
     if not all(edges):
         reducer.heuristic()  # raises, naming the constraints that leave a clause with no attribute
@@ -63,7 +79,8 @@ def _weighted(formula: Any) -> Iterator[str]:
 def _edges(clauses: list[list[int]], forbidden: set[int], format: str) -> list[list[int]]:
     if any(len(clause) > 1 and min(clause) < 0 for clause in clauses):
         raise InputError(f"the {format} format cannot hold at_most_one; use cnf or wcnf, or drop that constraint")
-    return [[variable for variable in clause if variable not in forbidden] for clause in clauses if clause[0] > 0]
+    edges = (tuple(variable for variable in clause if variable not in forbidden) for clause in clauses if clause[0] > 0)
+    return list(map(list, dict.fromkeys(edges)))
 
 
 def write_clauses(
@@ -76,12 +93,12 @@ def write_clauses(
 ) -> list[PathLike]:
     """Write the complete model with the attributes' names, or refuse with the reason. Returns the files written.
 
-    `format` is "cnf", "wcnf", "shd" or "pace"; by default the ending decides: .cnf, .wcnf, .shd or .hgr.
+    `format` is "cnf", "wcnf", "shd", "pace", "opb" or "lp". By default the ending decides, which is .hgr for "pace".
     Neither the reducer's own files nor any of `inputs` is overwritten.
     """
     by_ending, inputs = format_by_ending(path), [*reducer.inputs, *listed(inputs)]
     if format is None and by_ending is None:
-        raise InputError(f"{path}: end the name in {', '.join(ENDINGS)}, or name the format (--to)")
+        raise InputError(f"{path}: end the name in {', '.join(ENDINGS)}, .opb or .lp, or name the format (--to)")
     if format is not None and by_ending not in (None, format):
         raise InputError(f"{path} is named as a {by_ending} file, but the format is {format}; change one of them")
     check_output(path, inputs)

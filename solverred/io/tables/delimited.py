@@ -19,11 +19,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from solverred.common.quoting import unguarded
 from solverred.errors import InputError
 from solverred.io.tables.contents import FileTable, Hints, NumberedRow, is_blank
 from solverred.io.tables.layout import find_layout, finish, take_sample
 from solverred.io.tables.limits import check_size
-from solverred.io.tables.quoting import unguarded
 from solverred.io.tables.sources import Text
 from solverred.table.numerals import is_number
 

@@ -13,12 +13,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from solverred.common.quoting import option_text
 from solverred.errors import InputError, check_choice, some
 from solverred.io.tables import FORMATS
 from solverred.io.tables.contents import CodedCells, FileColumn, FileTable, Hints, clean
 from solverred.io.tables.formats import read_file
 from solverred.io.tables.labels import identifier_values, is_running, row_labels, why_label
-from solverred.io.tables.quoting import option
 from solverred.io.tables.roles import FileRoles, Origin, Texts, as_texts, assign_roles, match_roles, origin_of
 from solverred.io.tables.sources import Source, load, path_of
 from solverred.io.tables.values import Typist
@@ -161,7 +161,7 @@ def _refuse_rows_that_are_no_objects(file: FileTable, roles: FileRoles) -> None:
     ):
         raise InputError(
             f"{file.locate(len(file) - 1, 0)} looks like a row of totals; "
-            f"delete it, or keep it with {option('nominal', name)}"
+            f"delete it, or keep it with {option_text('nominal', name)}"
         )
 
 
@@ -171,7 +171,7 @@ def _check_default_decision(values: pd.Series, column: FileColumn, kept: bool) -
     if distinct == 0:
         raise InputError(
             f"the last column, {column.name!r}, has no values; "
-            f"name the decision, or leave this column out with {option('ignore', column.name)}"
+            f"name the decision, or leave this column out with {option_text('ignore', column.name)}"
         )
     counts_rows = distinct == rows and values.dtype.kind != "f" and is_running(values.to_numpy())
     if not kept and (counts_rows or why_label(column, first=False, headed=True)):

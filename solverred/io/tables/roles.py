@@ -10,10 +10,10 @@ from typing import Any, Literal
 import pandas as pd
 
 from solverred.common.options import listed
+from solverred.common.quoting import option_text
 from solverred.errors import InputError, some, unknown_name
 from solverred.io.tables.contents import FileColumn, FileTable, clean
 from solverred.io.tables.labels import why_label
-from solverred.io.tables.quoting import option
 from solverred.table.numerals import MISSING
 from solverred.table.table import Table
 
@@ -106,7 +106,7 @@ def assign_roles(
             aside[column.name] = f"row labels: {reason}" if roles.label == column.name else reason
     conditions = [column.name for column in active if column.name not in aside and column.name not in outcome]
     if not conditions and aside:
-        remedy = f"bring one back with {option('keep', roles.identifiers[0])}" if roles.identifiers else "keep one"
+        remedy = f"bring one back with {option_text('keep', roles.identifiers[0])}" if roles.identifiers else "keep one"
         raise InputError(f"no condition is left after setting aside {some(list(aside))}; {remedy}")
     if not conditions:
         raise InputError(
@@ -123,7 +123,7 @@ def _check_no_rival(last: str, conditions: Sequence[str]) -> None:
     if rival and not _LIKE_A_DECISION.fullmatch(last):
         raise InputError(
             f"the decision could be {rival!r}, by its name, or {last!r}, which comes last; "
-            f"say which with {option('decision', rival)} or {option('decision', last)}"
+            f"say which with {option_text('decision', rival)} or {option_text('decision', last)}"
         )
 
 

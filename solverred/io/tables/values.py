@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from solverred.common.quoting import option_text
 from solverred.errors import InputError, some
 from solverred.io.tables.contents import CodedCells, FileColumn, FileTable, NumberCells, clean, text_of, with_gaps
-from solverred.io.tables.quoting import option
 from solverred.table import numerals
 
 Values = Any
@@ -103,8 +103,8 @@ class Typist:
             cell = text_of(numbers[at])
             raise InputError(
                 f"{self.table.locate(row, column.place)}: {cell} in column {column.name!r} is far from the rest, "
-                f"like a mark for a missing value; say so with {option('missing_values', cell)}, "
-                f"or keep it with {option('numeric', column.name)}"
+                f"like a mark for a missing value; say so with {option_text('missing_values', cell)}, "
+                f"or keep it with {option_text('numeric', column.name)}"
             )
         numbers = numbers if codes is None else numbers.take(codes)
         return pd.Categorical(numbers) if nominal else numbers
@@ -148,7 +148,7 @@ class Typist:
             if len(likely) != 1 or (likely == {","} and "." in marked[0]):
                 raise InputError(
                     f"{self._first(column, marked)[0]} in column {column.name!r} may have a decimal mark or a "
-                    f"thousands mark; give {option('decimal', 'point')} or {option('decimal', 'comma')}"
+                    f"thousands mark; give {option_text('decimal', 'point')} or {option_text('decimal', 'comma')}"
                 )
             (mark,) = likely
         mark = mark or (spellings.marks or ["."])[0]
@@ -163,8 +163,8 @@ class Typist:
         cell, word = self._first(column, words)
         on_top = word == column.cells().spelt_out()[0]
         remedies = ["correct it" + " (if the row holds units, delete it; if names, give --header)" * on_top]
-        remedies += [f"mark it as missing with {option('missing_values', *words)}"] * (len(words) <= _MANY_VALUES)
-        remedy = ", or ".join([*remedies, f"read the column as categories with {option('nominal', column.name)}"])
+        remedies += [f"mark it as missing with {option_text('missing_values', *words)}"] * (len(words) <= _MANY_VALUES)
+        remedy = ", or ".join([*remedies, f"read the column as categories with {option_text('nominal', column.name)}"])
         return InputError(f"{cell} is not a number, unlike the rest of column {column.name!r}; {remedy}")
 
     def _words(self, column: FileColumn, only: dict[str, str] | None = None, known: Sequence[str] = ()) -> Values:
@@ -196,7 +196,7 @@ class Typist:
             difference = "letter case" if odd.casefold() == usual[odd].casefold() else "letter width or a final period"
             raise InputError(
                 f"{cell} and {usual[odd]!r} in column {column.name!r} differ only in {difference}; "
-                f"make them one value with {option('case', 'fold')}, or two with {option('case', 'keep')}"
+                f"make them one value with {option_text('case', 'fold')}, or two with {option_text('case', 'keep')}"
             )
         return [usual.get(text, text) for text in texts]
 
@@ -209,7 +209,7 @@ class Typist:
             folded = [value for value in domain if _folded(value) == _folded(text)]
             same = {value for value in domain if _same_number(value, text)}.union(folded * folds)
             if len(same) != 1:
-                hint = f", or give {option('case', 'fold')}" * (len(folded) == 1)
+                hint = f", or give {option_text('case', 'fold')}" * (len(folded) == 1)
                 raise InputError(
                     f"{self._first(column, [text])[0]} is not among the declared values of {column.name!r} "
                     f"({some(domain)}); correct it or declare it{hint}"

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from solverred.common.options import listed
+from solverred.common.quoting import guarded
 from solverred.errors import InputError, import_extra, unknown_name
 from solverred.io.output import Inputs, PathLike, ending_of, open_text, whole_file
 from solverred.io.tables.contents import CodedCells, cells_of, text_of
-from solverred.io.tables.quoting import guarded
 from solverred.io.tables.stored import ORDERS
 from solverred.table.numerals import NUMBER
 from solverred.table.table import Table

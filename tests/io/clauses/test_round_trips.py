@@ -107,3 +107,11 @@ def test_an_export_never_replaces_the_file_that_was_read(tmp_path):
         with pytest.raises(sr.InputError, match="is an input"):
             sr.write_clauses(reducer, path, "cnf")
         assert path.read_text() == before
+
+
+@pytest.mark.parametrize("format", ["shd", "pace"])
+def test_a_required_core_attribute_has_one_edge(tmp_path, format):
+    path = tmp_path / f"m.{ENDINGS[format]}"
+    sr.write_clauses(sr.Reducer.from_clauses([{"a"}, {"b", "c"}], require="a"), path)
+    assert [line for line in path.read_text().splitlines() if line[0] not in "cp"] == ["1", "2 3"]
+    assert sr.read_clauses(path).reducer().core() == ("a",)
