@@ -38,8 +38,9 @@ from solverred.questions.listing import Reducts
 from solverred.questions.measures import Measuring
 from solverred.questions.setup import WISHES, Setup
 from solverred.results.answers import Attributes, Count, Explanation, Labels, Result, Tradeoff, Update, Verdict
+from solverred.table.frames import as_table
 from solverred.table.needs import Needs
-from solverred.table.roles import as_table, rows_of
+from solverred.table.roles import rows_of
 from solverred.table.table import Table
 
 
@@ -242,7 +243,7 @@ class Reducer(Measuring, Exporting):
         `prune=False` keeps redundant attributes, as the papers do.
         """
         check_choice("method", method, ("auto", *papers.METHODS))
-        given = None if start is None else self._state.subject.names.mask("start", start)
+        given = None if start is None else self._state.subject.set_of("start", start)
         return finding.heuristic(self._now, self._portfolio(), method, given, prune, self._clock(time_limit))
 
     def _listing(self, blocks: listing.Blocks, limit: int | None, time_limit: float | None) -> Reducts:
@@ -298,7 +299,10 @@ class Reducer(Measuring, Exporting):
     def verify(
         self, attributes: Columns, *, gap: bool = False, time_limit: float | None = None, solver: str = "auto"
     ) -> Verdict:
-        """Whether a set is a reduct, and if not, why. With `gap`, also its distance from the minimum, and a repair."""
+        """Whether a set, given by names or as a mask, is a reduct, and if not, why.
+
+        With `gap`, also its distance from the minimum, and a repair.
+        """
         state, chosen = self._now, self._set(listed(attributes) if attributes is None else attributes)
         portfolio, clock = self._portfolio(solver), self._clock(time_limit)
         with self._working():

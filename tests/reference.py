@@ -402,20 +402,23 @@ class Problem:
 
     def heuristic(self, method, prune, start=()):
         """A paper's method, without constraints. `max` keeps the first of equals, so ties go in column order."""
-        meaning, chosen = self.meaning, frozenset(start)
+        meaning, chosen, self.picks, self.stalls = self.meaning, frozenset(start), [], []
         if method == "pair-count":
             cells = meaning.cells()
             counts = Counter(a for cell in cells for a in cell)
             for a in sorted(self.names, key=lambda a: -counts[a]):
                 if not self.preserves(chosen) and any(a in cell and not cell & chosen for cell in cells):
                     chosen |= {a}
+                    self.picks.append(a)
         elif method == "significance-matrix":
             chosen |= {a for a, column in meaning.significance(meaning.everything).items() if column.all()}
         else:
             chosen |= set(self.core)
         while not self.preserves(chosen):
             scores = self._scores(method, chosen)
-            chosen |= {max(scores, key=scores.get)}
+            self.picks.append(max(scores, key=scores.get))
+            self.stalls += [] if any(scores.values()) else self.picks[-1:]
+            chosen |= {self.picks[-1]}
         for a in self.names if prune else ():
             if self.preserves(chosen - {a}):
                 chosen -= {a}
@@ -427,7 +430,7 @@ class Problem:
             counts = Counter(a for clause in meaning.raw_clauses() if not clause & chosen for a in clause)
             return {a: counts[a] for a in others}
         if method == "significance":
-            return {a: meaning.positive(chosen | {a}).sum() for a in others}
+            return {a: meaning.positive(chosen | {a}).sum() - meaning.positive(chosen).sum() for a in others}
         return {a: np.count_nonzero(column) for a, column in meaning.gains(chosen).items()}
 
 

@@ -20,8 +20,9 @@ from solverred.errors import InputError, import_extra, unknown_name
 from solverred.evaluation.reduction import open_reducer
 from solverred.reducer import Reducer
 from solverred.table.columns import Column
+from solverred.table.frames import as_table
 from solverred.table.needs import Needs
-from solverred.table.roles import as_table, rows_of
+from solverred.table.roles import rows_of
 from solverred.table.table import Table
 
 CLASSIFIERS = ("k-NN", "SVM", "tree")

@@ -26,8 +26,8 @@ class Asking:
         return self._state
 
     def _set(self, attributes: Columns | None) -> int:
-        names = self._state.subject.names
-        return names.everything if attributes is None else names.mask("attributes", attributes)
+        subject = self._state.subject
+        return subject.names.everything if attributes is None else subject.set_of("attributes", attributes)
 
     def _size(self, max_size: int | None) -> int | None:
         return None if max_size is None else min(whole("max_size", max_size), self._state.exact.width)

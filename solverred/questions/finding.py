@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from solverred.common.clock import GRACE, STOPS, Clock, status_of
+from solverred.model import bits
 from solverred.model.pruning import is_reduct
 from solverred.questions import notes, papers
 from solverred.questions.feasibility import first_reduct
-from solverred.questions.state import State
+from solverred.questions.state import Picks, State
 from solverred.results.answers import Result
 from solverred.solvers import greedy, ties
 from solverred.solvers.portfolio import Portfolio
@@ -66,7 +67,7 @@ def heuristic(state: State, portfolio: Portfolio, method: str, start: int | None
             state.remember(method, previous)
             return result_of(state, previous, True, "heuristic", method, clock)
         start = previous
-    status, chosen = "heuristic", None
+    status, chosen, state.picks[method] = "heuristic", None, None
     try:
         if method == "auto" and start is None and prune:
             _improve(state, portfolio, clock)
@@ -101,7 +102,11 @@ def _grown(state: State, portfolio: Portfolio, method: str, start: int) -> int:
         state.search.unpruned = state.problem.everything
     else:
         first_reduct(state, portfolio, start)
-    chosen = greedy.extend(state.problem, start) if method == "auto" else papers.run(method, state, start)
+    if method == "auto":
+        chosen = greedy.extend(state.problem, start)
+    else:
+        picks = state.picks[method] = papers.run(method, state, start)
+        chosen = None if picks is None else bits.mask_of(picks.order)
     return first_reduct(state, portfolio) if chosen is None else chosen  # `at_most_one` can lead greed into a dead end
 
 
@@ -113,6 +118,7 @@ def result_of(state: State, chosen: int | None, pruned: bool, status: str, metho
     remarks = () if chosen is None or not pruned else notes.on_set(state, chosen)
     if status in ("time-limit", "interrupted") and not pruned:
         remarks = ("The search stopped before its first reduct; allow it more time.",)
+    names, picks = state.subject.names, state.picks.get(method) or Picks([], [])
     return Result(
         attributes=None if chosen is None else state.subject.names.of(chosen),
         size=None if chosen is None else chosen.bit_count(),
@@ -124,5 +130,7 @@ def result_of(state: State, chosen: int | None, pruned: bool, status: str, metho
         given_up=() if chosen is None else notes.given_up(state, chosen),
         method=method,
         seconds=clock.seconds,
+        picks=tuple(map(names.__getitem__, picks.order)),
+        stalls=tuple(map(names.__getitem__, picks.stalls)),
         **notes.context(state, *remarks),
     )

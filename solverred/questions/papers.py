@@ -16,7 +16,7 @@ from solverred.model import bits
 from solverred.model.problem import Problem
 from solverred.model.pruning import core
 from solverred.oracles.protocols import Measure, Tallies
-from solverred.questions.state import State
+from solverred.questions.state import Picks, State
 
 
 def positive_counts(measure: Measure, chosen: int) -> np.ndarray:
@@ -78,8 +78,8 @@ METHODS = {
 }
 
 
-def run(name: str, state: State, start: int) -> int | None:
-    """A preserving superset of `start`, unpruned. None if the constraints lead it into a dead end."""
+def run(name: str, state: State, start: int) -> Picks | None:
+    """Grow `start` until it preserves. None if the constraints lead that into a dead end."""
     problem, constraints, oracle = state.problem, state.problem.constraints, state.subject.oracle
     if oracle.measure is None or oracle.tallies is None:
         raise InputError(f"{name} counts rows, and a custom criterion only says true or false; use the default method")
@@ -87,10 +87,14 @@ def run(name: str, state: State, start: int) -> int | None:
         raise InputError("degree counts clauses, and distances that add up give none; use significance, or chebyshev")
     method = METHODS[name](problem, oracle.measure, oracle.tallies)
     chosen, prices = start | method.first, np.array(constraints.costs, float) + 1e-9
+    order, stalls = bits.members(start) + bits.members(method.first & ~start), list[int]()
     while constraints.allows(chosen):
         if problem.preserves(chosen):
-            return chosen
+            return Picks(order, stalls)
         if not (offered := bits.members(constraints.open_to(chosen))):
             break
-        chosen |= 1 << offered[int(np.argmax(method.scores(chosen, offered) / prices[offered]))]
+        scores = method.scores(chosen, offered)
+        order.append(offered[int(np.argmax(scores / prices[offered]))])
+        stalls += [] if scores.any() else order[-1:]
+        chosen |= 1 << order[-1]
     return None

@@ -11,6 +11,7 @@ import pandas as pd
 
 from solverred.errors import InputError
 from solverred.table.columns import Column
+from solverred.table.frames import to_pandas
 from solverred.table.rows import Rows
 from solverred.table.table import Table
 
@@ -54,10 +55,13 @@ def addition(rows: Rows, more: Any) -> Request:
     elif isinstance(more, list | tuple) and all(isinstance(row, Mapping) for row in more):
         labels = rows.labels.new_labels(None, len(more))
         return Request(labels, [rows.typed_row(row, label) for row, label in zip(more, labels, strict=True)])
-    if not isinstance(more, pd.DataFrame):
+    if (frame := to_pandas(more)) is None:
         raise InputError(
             f"add takes a mapping, a Series, a list of mappings or a DataFrame; got a {type(more).__name__}"
         )
+    if isinstance(more, np.ndarray) and not more.dtype.names and frame.shape[1] == len(rows.roles.names):
+        frame.columns = pd.Index(rows.roles.names, tupleize_cols=False)
+    more = frame
     unlabelled = more.index.dtype.kind in "iu" and np.array_equal(more.index, np.arange(len(more)))
     if len(more) > most_in_turn(rows):
         index = rows.labels.new_index(None if unlabelled else more.index, len(more))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from solverred.errors import InputError
 from solverred.model.constraints import Constraints
@@ -35,6 +36,14 @@ class Memory:
         return Memory({**self.by_question, question: reduct}, reduct, True, reduct if is_proven else self.proven)
 
 
+class Picks(NamedTuple):
+    """How one of the papers' methods came to its set."""
+
+    order: list[int]
+    stalls: list[int]
+    """Those that were picked when no attribute scored anything."""
+
+
 @dataclass(eq=False)
 class State:
     setup: Setup
@@ -45,6 +54,8 @@ class State:
     memory: Memory = field(default_factory=Memory)
     gaps: tuple[int, Requirements] | None = None
     """A set, and a requirement that it meets only by a missing cell, if any."""
+    picks: dict[str, Picks | None] = field(default_factory=dict)
+    """Per method, those of its last run on these rows."""
     search: Search = field(init=False)
     """Over the whole problem: the criterion's, wrapped for `max_loss` and `redundancy`."""
     redundant: Redundant | None = field(init=False)

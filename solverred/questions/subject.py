@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
+from solverred.common.options import listed
 from solverred.criteria.base import Criterion
 from solverred.errors import InputError
 from solverred.model.names import Names
@@ -31,6 +34,20 @@ class Subject:
     @property
     def row_count(self) -> int:
         return len(self.row_labels) if self.rows is None else self.rows.count
+
+    def set_of(self, option: str, given: Any) -> int:
+        """From names, or from a mask over the attributes. A mask may also have an entry for each identifier."""
+        given = given if isinstance(given, Hashable) and not isinstance(given, Iterator) else listed(given)
+        if not (flags := listed(given)) or not all(isinstance(flag, bool | np.bool_) for flag in flags):
+            return self.names.mask(option, given)
+        names, roles = list(self.names), self.rows and self.rows.roles
+        if roles and len(flags) == len(names) + len(roles.identifiers):
+            names = [name for name in roles.names if name not in (*roles.decisions, *roles.groups)]
+        if len(flags) != len(names):
+            raise InputError(
+                f"{option}: the mask has {len(flags):,} entries for {len(names):,} attributes; give one for each"
+            )
+        return self.names.mask(option, list(compress(names, flags)))
 
     def measure(self, question: str) -> Measure:
         if (measure := self.oracle.measure) is None:

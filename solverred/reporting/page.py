@@ -133,7 +133,7 @@ def _minimum(result: Result, found: Findings) -> Markup:
     headline, *lines = result.view()
     if result.attributes is None or result.size is None:
         return warning(headline)
-    status, given_up = lines
+    status, *_, given_up = lines
     size = display.measure(result.size, result.cost) + ("" if result.pruned else ", some perhaps redundant")
     return joined(
         tag("p", chips(result.attributes, 200, _known_core(found)) or "The empty set."),

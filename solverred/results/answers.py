@@ -70,6 +70,10 @@ class Result(Answer):
     method: str
     """The solver that proved it, or else the solver or heuristic that was asked for."""
     seconds: float
+    picks: Attributes = ()
+    """For one of the papers' methods: the attributes in the order in which it took them, before any pruning."""
+    stalls: Attributes = ()
+    """The picks made when no attribute scored anything, where the printed algorithm would have stopped."""
 
     def view(self) -> View:
         stop, bound = display.STOPS.get(self.status), f"no reduct is below {self.lower_bound:,}"
@@ -87,6 +91,8 @@ class Result(Answer):
         return [
             f"{title} ({display.measure(self.size, self.cost)}): {display.names(self.attributes)}",
             f"{standing} {'for' if stop else 'in'} {self.seconds:.2f} s.",
+            f"Picked in this order: {display.names(self.picks)}" * bool(self.picks),
+            f"It stalled, with no attribute scoring anything, before: {display.names(self.stalls)}" * bool(self.stalls),
             display.given_up(self.given_up, self.criterion),
         ]
 

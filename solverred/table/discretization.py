@@ -19,6 +19,7 @@ from solverred.common.clock import checkpoint
 from solverred.common.options import listed
 from solverred.errors import InputError, check_choice, unknown_name
 from solverred.table.cells import as_float64, in_native_order
+from solverred.table.frames import as_table
 from solverred.table.table import Table
 
 METHODS = ("equal-frequency", "equal-width", "mdl")
@@ -73,7 +74,7 @@ def discretize(
 
 def apply_cuts(frame: pd.DataFrame, cuts: Mapping[Hashable, Sequence[float]]) -> pd.DataFrame:
     """A copy of `frame` with bin numbers in the columns of `cuts`. Values beyond the cuts go to the outer bins."""
-    binned = {}
+    frame, binned = as_table(frame).frame, {}
     for name in _existing("cuts", list(cuts), frame):
         points = np.asarray(cuts[name], dtype=np.float64)
         if points.ndim != 1 or np.isnan(points).any() or (points[1:] <= points[:-1]).any():
@@ -87,10 +88,7 @@ def apply_cuts(frame: pd.DataFrame, cuts: Mapping[Hashable, Sequence[float]]) ->
 
 
 def _with_decision(table: Table | pd.DataFrame, decision: object) -> Table:
-    if isinstance(table, pd.DataFrame):
-        table = Table(table)
-    if not isinstance(table, Table):
-        raise InputError(f"discretize takes a Table or a DataFrame; got {type(table).__name__}")
+    table = as_table(table)
     _existing("columns", [], table.frame)
     if decision is None:
         return table

@@ -21,16 +21,6 @@ from solverred.table.rows import Roles, Rows
 from solverred.table.table import Table
 
 
-def as_table(given: Any) -> Table:
-    if isinstance(given, pd.DataFrame):
-        return Table(given)
-    if not isinstance(given, Table):
-        raise InputError(
-            f"give a DataFrame, or a file read with solverred.read_table(path); got a {type(given).__name__}"
-        )
-    return given
-
-
 def rows_of(
     table: Table,
     needs: Needs,

@@ -2,6 +2,7 @@
 
 from random import Random
 
+import pandas as pd
 import pytest
 
 import solverred as sr
@@ -30,7 +31,9 @@ def test_steps_follow_the_paper(method, kind):
         for prune, start in ((False, None), (True, None), (False, random.sample(problem.names, 1))):
             result = case.reducer().heuristic(method, start, prune)
             assert set(result.attributes) == problem.heuristic(method, prune, start or ())
-            assert result.pruned == prune
+            assert result.pruned == prune and (prune or set(result.picks) == set(result.attributes))
+            assert list(result.picks[len(result.picks) - len(problem.picks) :]) == problem.picks
+            assert list(result.stalls) == problem.stalls
 
 
 @pytest.mark.parametrize("constructor", ["from_clauses", "from_coverings"])
@@ -81,3 +84,9 @@ def test_the_reference_counts_the_cells_that_the_paper_prints(case_table):
 def test_a_method_without_meaning_says_so(case_table, criterion, method):
     with pytest.raises(sr.InputError, match=f"{method} counts .*; use "):
         sr.Reducer(case_table("gaps-add-up"), criterion=criterion).heuristic(method)
+
+
+def test_a_stall_on_parity_is_reported():
+    frame = pd.DataFrame([[a, b, a, b, a ^ b] for a in (0, 1) for b in (0, 1)], columns=list("abced"))
+    result = sr.Reducer(frame).heuristic("significance")
+    assert (result.picks, result.stalls) == (("a", "b"), ("a",)) and "stalled" in repr(result)

@@ -17,6 +17,7 @@ from solverred.errors import InputError, import_extra, unknown_name
 from solverred.io.output import Inputs, PathLike, ending_of, open_text, whole_file
 from solverred.io.tables.contents import CodedCells, cells_of, text_of
 from solverred.io.tables.stored import ORDERS
+from solverred.table.frames import as_table
 from solverred.table.numerals import NUMBER
 from solverred.table.table import Table
 
@@ -47,7 +48,7 @@ def write_table(table: Table | pd.DataFrame, columns: Iterable[Hashable], path: 
 
     The ending of `path` chooses the format. Neither the table's own file nor any of `inputs` is overwritten.
     """
-    table = Table(table) if isinstance(table, pd.DataFrame) else table
+    table = as_table(table)
     ending = table_format(path)
     names = list(dict.fromkeys(listed(columns)))
     for name in names:
