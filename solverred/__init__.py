@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     from solverred.errors import MissingExtraError as MissingExtraError
     from solverred.errors import SolverredError as SolverredError
     from solverred.errors import StaleIteratorError as StaleIteratorError
-    from solverred.evaluation.papers import Experiments as Experiments
-    from solverred.evaluation.papers import experiments as experiments
+    from solverred.evaluation.studies import experiments as experiments
     from solverred.evaluation.sweeping import Sweep as Sweep
     from solverred.evaluation.sweeping import sweep as sweep
+    from solverred.evaluation.trials import Experiments as Experiments
     from solverred.evaluation.validation import Evaluation as Evaluation
     from solverred.evaluation.validation import evaluate as evaluate
     from solverred.io.clauses.reading import ClauseFile as ClauseFile
@@ -49,6 +49,8 @@ if TYPE_CHECKING:
     from solverred.results.answers import Tradeoff as Tradeoff
     from solverred.results.answers import Update as Update
     from solverred.results.answers import Verdict as Verdict
+    from solverred.results.selection import Selection as Selection
+    from solverred.selection.selecting import select as select
     from solverred.selector import ReductSelector as ReductSelector
     from solverred.table.discretization import apply_cuts as apply_cuts
     from solverred.table.discretization import discretize as discretize
@@ -64,7 +66,8 @@ _MODULES = {
     "criteria.custom": ["Custom"],
     "io.migration": ["migrate"],
     "errors": ["InfeasibleError", "InputError", "MissingExtraError", "SolverredError", "StaleIteratorError"],
-    "evaluation.papers": ["Experiments", "experiments"],
+    "evaluation.studies": ["experiments"],
+    "evaluation.trials": ["Experiments"],
     "evaluation.sweeping": ["Sweep", "sweep"],
     "evaluation.validation": ["Evaluation", "evaluate"],
     "questions.listing": ["Reducts"],
@@ -72,6 +75,8 @@ _MODULES = {
     "reporting.page": ["report"],
     "reporting.plots": ["plot"],
     "results.answers": ["Count", "Explanation", "Result", "Tradeoff", "Update", "Verdict"],
+    "results.selection": ["Selection"],
+    "selection.selecting": ["select"],
     "selector": ["ReductSelector"],
     "table.discretization": ["apply_cuts", "discretize"],
     "io.tables.reading": ["read_table"],

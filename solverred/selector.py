@@ -1,10 +1,11 @@
-"""`ReductSelector`: a scikit-learn feature selector that keeps the columns of one reduct."""
+"""`ReductSelector`: a scikit-learn feature selector that keeps the columns that predict, or those of a reduct."""
 
 from __future__ import annotations
 
 import dataclasses
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +17,14 @@ from solverred.criteria.neighborhood import Neighborhood
 from solverred.criteria.positive_region import PositiveRegion
 from solverred.criteria.registry import as_criterion
 from solverred.errors import InputError, check_choice, import_extra, unknown_name
-from solverred.evaluation.reduction import METHODS, find, open_reducer, with_delta
+from solverred.evaluation.methods import resolve, selection_of
+from solverred.evaluation.reduction import find, open_reducer, with_delta
 from solverred.questions.snapshot import criterion_data, criterion_from
 from solverred.reducer import Reducer
 from solverred.results.answers import Result, Update
+from solverred.results.selection import Selection
+from solverred.selection.selecting import TOLERANCE
+from solverred.table.frames import to_pandas
 from solverred.table.table import Table
 
 import_extra("sklearn", "sklearn", "ReductSelector")
@@ -31,8 +36,11 @@ from sklearn.exceptions import ConvergenceWarning  # noqa: E402
 from sklearn.feature_selection import SelectorMixin  # noqa: E402
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data  # noqa: E402
 
+from solverred.evaluation.inputs import as_array, as_cells, attach, columns_of  # noqa: E402
+
 _NESTED = "criterion__"
-_RECORDS = {"result_": Result, "update_": Update}
+_RECORDS = {kind.__name__: kind for kind in (Result, Selection, Update)}
+_HOLDING_RECORDS = {"result_", "update_"}
 _VERSION = "_solverred_format"
 _PASSED_ON = (
     *("discretize", "bins", "nominal", "keep", "missing", "shared_costs"),
@@ -44,22 +52,34 @@ class _CellError(InputError, TypeError):
     """scikit-learn expects a TypeError for a cell that is neither text nor a number."""
 
 
-class ReductSelector(SelectorMixin, BaseEstimator):
-    """Keeps the columns of a reduct: by default a proven minimum one, or the best found within `time_limit`.
+@contextmanager
+def _cell_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if isinstance(error.__cause__, TypeError):
+            raise _CellError(f"each cell of the argument must be a string or a number: {error}") from None
+        raise
 
+
+class ReductSelector(SelectorMixin, BaseEstimator):
+    """Keeps the fewest columns that predict about as well as all, as `select` finds them, or those of a reduct.
+
+    method       "select", "minimum", "heuristic", or one of the papers' methods. "auto" is the first, unless an option
+                 asks for a reduct, such as `criterion`, `delta` or `max_loss`. Then it is "minimum".
+    k, tolerance As for `select`.
     criterion    As for `Reducer`. Its options are parameters too, such as `criterion__metric`.
     delta        The radius, in place of the criterion's own. With no criterion it means a neighborhood.
-    method       "minimum", "heuristic", or one of the papers' methods.
     time_limit   Seconds for each search, or None. Reaching it gives a `ConvergenceWarning`.
     discretize, bins
                  Cut the numeric columns for the search. `transform` returns the original values.
-    on_empty     Where the reduct is empty: "keep" warns and keeps every column allowed, and "raise" fails.
+    on_empty     Where nothing is selected: "keep" warns and keeps every column allowed, and "raise" fails.
 
     The other parameters are those of `Reducer`. They name a DataFrame's columns by label and an array's by position;
     `costs` may also be a sequence in column order.
 
-    After fitting, `result_` is the `Result`, `support_` the mask of columns kept, and `reducer_` the `Reducer`, which
-    holds the training rows.
+    After fitting, `result_` is the `Selection` or the reduct's `Result`, and `support_` the mask of columns kept. For a
+    reduct, `reducer_` is the `Reducer`. The selector holds the training rows, for `partial_fit`.
     """
 
     def __init__(
@@ -67,7 +87,9 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         criterion: Any = None,
         *,
         delta: float | None = None,
-        method: str = "minimum",
+        method: str = "auto",
+        k: int | None = None,
+        tolerance: float = TOLERANCE,
         time_limit: float | None = 10.0,
         solver: str = "auto",
         discretize: str | None = None,
@@ -89,6 +111,8 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         self.criterion = criterion
         self.delta = delta
         self.method = method
+        self.k = k
+        self.tolerance = tolerance
         self.time_limit = time_limit
         self.solver = solver
         self.discretize = discretize
@@ -128,11 +152,11 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         return self
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Find a reduct of `X` for the classes `y`. `groups` gives each row's subtable, for a parallel reduct."""
-        check_choice("method", self.method, METHODS)
+        """Select columns of `X` for the target `y`. `groups` gives each row's subtable, for a parallel reduct."""
+        method = resolve(self.method, vars(self) | {"groups": groups})
         check_choice("on_empty", self.on_empty, ("keep", "raise"))
-        self.__dict__.pop("support_", None)
-        self.__dict__.pop("update_", None)
+        for fitted in ("support_", "update_", "reducer_", "_frame"):
+            self.__dict__.pop(fitted, None)
         criterion = self._criterion()
         frame = self._conditions(X, reset=True)
         self._columns = frame.columns
@@ -140,19 +164,21 @@ class ReductSelector(SelectorMixin, BaseEstimator):
             y = None
         elif y is None:
             raise InputError("ReductSelector requires y to be passed, but the target y is None; give each row's class")
-        classes = _columns_of(y, "y", len(frame))
-        self._decisions = _attach(frame, classes, "y")
-        self._groups = _attach(frame, _columns_of(groups, "groups", len(frame)), "groups")
+        classes = columns_of(y, "y", len(frame))
+        self._decisions = attach(frame, classes, "y")
+        self._groups = attach(frame, columns_of(groups, "groups", len(frame)), "groups")
+        if method == "select":
+            return self._select_from(frame.copy())
         table = Table(frame, self._decisions, has_decision=bool(self._decisions))
         if self._groups:
             criterion = self._over_subtables(criterion, table)
         self.reducer_ = self._open(table, criterion)
-        return self._select()
+        return self._reduce()
 
     def partial_fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Add rows to those fitted so far, and select again. They are numbered on from the last, whatever their index.
 
-        The first batch settles the criterion, the type of each column and any cuts. `update_` says what changed.
+        For a reduct, the first batch settles the type of each column and any cuts, and `update_` says what changed.
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y, groups)
@@ -162,21 +188,23 @@ class ReductSelector(SelectorMixin, BaseEstimator):
             ("y", y if self._decisions else None, self._decisions),
             ("groups", groups, self._groups),
         ):
-            if len(_attach(frame, _columns_of(given, role, len(frame)), role, names)) != len(names):
+            if len(attach(frame, columns_of(given, role, len(frame)), role, names)) != len(names):
                 raise InputError(f"give {role} to every call of fit and partial_fit in the same form, or to none")
+        if hasattr(self, "_frame"):
+            return self._select_from(pd.concat([self._frame, frame], ignore_index=True))
         self.update_ = self.reducer_.add(frame)
-        return self._select()
+        return self._reduce()
 
     def transform(self, X: Any) -> Any:
         """The selected columns of `X`."""
         check_is_fitted(self)
         if not isinstance(X, pd.DataFrame):
-            return super().transform(_as_cells(X))
+            return super().transform(as_cells(X))
         # Selecting first spares the kept columns a conversion to the type of those that are dropped.
         validate_data(self, X, skip_check_array=True, reset=False)
         kept = X.iloc[:, self.support_]
         output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
-        return _as_array(kept) if output == "default" else kept
+        return as_array(kept) if output == "default" else kept
 
     def _criterion(self) -> Criterion | None:
         if self.delta is not None:
@@ -185,27 +213,25 @@ class ReductSelector(SelectorMixin, BaseEstimator):
 
     def _conditions(self, X: Any, reset: bool) -> pd.DataFrame:
         """`X` as a frame that shares its cells, and to which columns may be added."""
-        if isinstance(X, pd.DataFrame):
-            frame, names = X.copy(deep=False), np.asarray(X.columns, dtype=object)
+        if not isinstance(X, np.ndarray) and (given := to_pandas(X)) is not None:
+            frame, names = given.copy(deep=False), np.asarray(given.columns, dtype=object)
             if reset and all(type(name) is str for name in names):  # as validate_data would, at a fraction of its cost
                 self.feature_names_in_, self.n_features_in_ = names.copy(), len(names)
             else:
                 validate_data(self, X, skip_check_array=True, reset=reset)
             frame.columns = pd.Index(names, dtype=object, copy=False, tupleize_cols=False)
             return frame
-        cells = check_array(_as_cells(X), accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=self)
+        cells = check_array(as_cells(X), accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X if hasattr(X, "columns") else cells, skip_check_array=True, reset=reset)
         cells = cells.toarray(order="F") if sparse.issparse(cells) else cells
         return pd.DataFrame(cells, columns=getattr(self, "feature_names_in_", None), copy=False)
 
     def _open(self, table: Table, criterion: Criterion | None, **more: Any) -> Reducer:
-        options = {name: getattr(self, name) for name in _PASSED_ON}
-        try:
-            return open_reducer(table, criterion=criterion, costs=self._costs(), **options, **more)
-        except InputError as error:
-            if isinstance(error.__cause__, TypeError):
-                raise _CellError(f"each cell of the argument must be a string or a number: {error}") from None
-            raise
+        with _cell_errors():
+            return open_reducer(table, criterion=criterion, **self._options(), **more)
+
+    def _options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _PASSED_ON} | {"costs": self._costs()}
 
     def _costs(self) -> Mapping[Any, Any] | None:
         if self.costs is None or hasattr(self.costs, "items"):
@@ -227,41 +253,48 @@ class ReductSelector(SelectorMixin, BaseEstimator):
             raise InputError(f"the criterion takes its subtables from {criterion.groups!r}; leave groups out of fit")
         return dataclasses.replace(criterion, groups=self._groups[0])
 
-    def _select(self) -> Self:
-        self.result_ = result = find(self.reducer_, self.method, self.time_limit, self.solver)
-        kept = set(result.attributes or ())
+    def _select_from(self, frame: pd.DataFrame) -> Self:
+        options = self._options() | {"k": self.k, "tolerance": self.tolerance}
+        with _cell_errors():
+            selection = selection_of(Table(frame, self._decisions), options, self.time_limit)
+        self._frame: pd.DataFrame = frame
+        attributes = [name for name in self._columns if name not in selection.set_aside]
+        return self._keep(selection, attributes, " ".join([selection.headline(), *selection.notes]))
+
+    def _reduce(self) -> Self:
+        result = find(self.reducer_, "minimum" if self.method == "auto" else self.method, self.time_limit, self.solver)
+        return self._keep(result, self.reducer_.attributes, " ".join(result.notes[-1:]))
+
+    def _keep(self, result: Result | Selection, attributes: Sequence[Hashable], why_none: str) -> Self:
+        self.result_, kept = result, set(result.attributes or ())
         if result.status == "time-limit":
-            message = (
-                f"The search stopped after {self.time_limit:g} s, with a cost of {result.cost:g} and a lower bound of "
-                f"{result.lower_bound:g}. The best set so far is selected; raise time_limit to search on."
-            )
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            message = f"Stopped after {self.time_limit:g} s, so the best set so far is kept; raise time_limit to go on."
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
         if not kept:
-            reason = " ".join(result.notes[-1:])
             if self.on_empty == "raise":
-                raise InputError(f"no column would be selected. {reason}")
-            warnings.warn(f"Keeping every column allowed, rather than none. {reason}", UserWarning, stacklevel=3)
-            kept = self._allowed()
+                raise InputError(f"no column would be selected. {why_none}")
+            warnings.warn(f"Keeping every column allowed, rather than none. {why_none}", UserWarning, stacklevel=4)
+            kept = self._allowed(attributes)
         self.support_ = np.fromiter((name in kept for name in self._columns.tolist()), bool, len(self._columns))
         return self
 
-    def _allowed(self) -> set[Hashable]:
+    def _allowed(self, attributes: Sequence[Hashable]) -> set[Hashable]:
         """Every attribute but the forbidden ones, and all but the first of each exclusive group."""
-        kept = set(self.reducer_.attributes) - set(listed(self.forbid))
+        kept = set(attributes) - set(listed(self.forbid))
         for group in listed(self.at_most_one):
-            kept -= set([name for name in self.reducer_.attributes if name in kept and name in group][1:])
+            kept -= set([name for name in attributes if name in kept and name in group][1:])
         return kept
 
     def __getstate__(self) -> dict[str, Any]:
         """Our own classes go as plain data, so that the pickle outlives any change to them."""
         state = dict(super().__getstate__())
-        records = {name: vars(state[name]) for name in _RECORDS if name in state}
+        records = {name: (type(state[name]).__name__, vars(state[name])) for name in state.keys() & _HOLDING_RECORDS}
         return state | records | {"criterion": criterion_data(self.criterion), _VERSION: 1}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         if state.pop(_VERSION, None):
-            state |= {name: kind(**state[name]) for name, kind in _RECORDS.items() if name in state}
+            state |= {name: _RECORDS[state[name][0]](**state[name][1]) for name in state.keys() & _HOLDING_RECORDS}
             state["criterion"] = criterion_from(state["criterion"])
         super().__setstate__(vars(ReductSelector()) | state)  # a later parameter takes its default
 
@@ -281,51 +314,3 @@ class ReductSelector(SelectorMixin, BaseEstimator):
             not isinstance(self.criterion, Criterion) or self.criterion.needs.decision
         )
         return tags
-
-
-def _as_cells(given: Any) -> Any:
-    """NumPy would turn the numbers of a list that also holds text into text."""
-    if isinstance(given, list | tuple) and np.asarray(given).dtype.kind in "US":
-        return np.array(given, dtype=object)
-    return given
-
-
-def _as_array(frame: pd.DataFrame) -> np.ndarray:
-    """The cells in their common type, with NaN where they are missing, as scikit-learn's imputers expect."""
-    if all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in frame.dtypes):
-        return frame.to_numpy(copy=True)
-    numeric = all(dtype.kind in "iufb" for dtype in frame.dtypes)
-    return frame.astype(object).where(frame.notna(), np.nan).to_numpy(np.float64 if numeric else object, copy=True)
-
-
-def _columns_of(given: Any, role: str, rows: int) -> list[Any]:
-    """The one or several columns of `y` or `groups` as arrays, so that they go by position."""
-    if given is None:
-        return []
-    if isinstance(given, pd.DataFrame):
-        parts = [column.values for _, column in given.items()]
-    elif isinstance(given, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        parts = [getattr(given, "values", given)]
-    else:
-        cells = given.toarray() if sparse.issparse(given) else np.asarray(_as_cells(given))
-        if cells.ndim not in (1, 2):
-            raise InputError(f"{role} must have a value for each row; got an array of shape {cells.shape}")
-        parts = [cells] if cells.ndim == 1 else list(cells.T)
-    if parts and len(parts[0]) != rows:
-        raise InputError(f"X has {rows:,} rows and {role} has {len(parts[0]):,}; give a value for each row")
-    return parts
-
-
-def _attach(frame: pd.DataFrame, parts: list[Any], role: str, names: tuple[Hashable, ...] = ()) -> tuple[Hashable, ...]:
-    """Add columns to `frame`, under `names` or unused ones."""
-    used: list[Hashable] = []
-    for at, part in enumerate(parts):
-        name, taken = names[at] if at < len(names) else role, set(frame.columns.tolist())
-        while name in taken:
-            name = f"{name}_"
-        if part.dtype == object:  # or pandas would look through the cells to infer a type
-            part = pd.Series(part, frame.index, object, copy=False)
-        with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
-            frame.insert(len(frame.columns), name, part, allow_duplicates=True)
-        used.append(name)
-    return tuple(used)

@@ -65,6 +65,7 @@ MAY_REACH = {
     "criteria": CRITERIA,
     "io.tables": (*TABLES, "io.output"),
     "questions": (*CRITERIA, "solvers", "results"),
+    "selection": (*CRITERIA, "solvers", "results", "questions"),
     "reducer": (*CRITERIA, "solvers", "results", "questions", "io.output", "io.saved"),
 }
 

@@ -33,6 +33,10 @@ CRITERIA = [
 WINE, ZOO = instance("wine"), instance("zoo")
 
 
+def minimum(**options):
+    return sr.ReductSelector(method="minimum", **options)
+
+
 def kept(selector) -> tuple:
     return tuple(selector.get_feature_names_out())
 
@@ -64,7 +68,7 @@ def test_checks_of_names_and_output(check):
 def test_selects_the_reducers_minimum(criterion):
     X, y = parts(WINE)
     expected = sr.Reducer(X if isinstance(criterion, sr.Indiscernibility) else WINE, criterion=criterion).minimum()
-    selector = sr.ReductSelector(criterion).fit(X, y)
+    selector = sr.ReductSelector(criterion, method="minimum").fit(X, y)
     assert kept(selector) == selector.result_.attributes == expected.attributes
     assert selector.result_.optimal
     np.testing.assert_array_equal(selector.transform(X), X[list(expected.attributes)])
@@ -105,7 +109,7 @@ def test_large_integers_are_not_merged():
 def test_arrays_and_sparse_matrices(convert):
     X, y = parts(ZOO)
     given = convert(X.to_numpy())
-    selector = sr.ReductSelector().fit(given, y.tolist())
+    selector = minimum().fit(given, y.tolist())
     assert tuple(X.columns[selector.get_support()]) == sr.Reducer(ZOO).minimum().attributes
     assert kept(selector) == tuple(f"x{at}" for at in selector.result_.attributes)
     assert sparse.issparse(selector.transform(given)) == sparse.issparse(given)
@@ -113,20 +117,20 @@ def test_arrays_and_sparse_matrices(convert):
 
 def test_numbers_beside_text_in_a_list_stay_numbers():
     rows = [["a", 0.0], ["a", 0.5], ["a", 1.0]]
-    selector = sr.ReductSelector().fit(rows, [0, 1, 0])
+    selector = minimum().fit(rows, [0, 1, 0])
     assert selector.result_.criterion == "neighborhood"
     assert selector.transform(rows).tolist() == [[0.0], [0.5], [1.0]]
 
 
 def test_y_goes_by_position_and_takes_no_columns_name():
     X = pd.DataFrame({"y": [0, 0, 1, 1], "y_": [0, 1, 0, 1]}, index=[7, 7, 8, 9])
-    assert kept(sr.ReductSelector().fit(X, pd.Series([0, 1, 0, 1], index=[9, 8, 7, 6], name="y"))) == ("y_",)
-    assert kept(sr.ReductSelector().fit(X, X.to_numpy())) == ("y", "y_")
+    assert kept(minimum().fit(X, pd.Series([0, 1, 0, 1], index=[9, 8, 7, 6], name="y"))) == ("y_",)
+    assert kept(minimum().fit(X, X.to_numpy())) == ("y", "y_")
 
 
 def test_columns_of_several_levels():
     X = pd.DataFrame([[0, 0], [0, 1]], columns=pd.MultiIndex.from_tuples([("site", "a"), ("site", "b")]))
-    selector = sr.ReductSelector().fit(X, [0, 1]).partial_fit(X, [0, 1])
+    selector = minimum().fit(X, [0, 1]).partial_fit(X, [0, 1])
     assert selector.result_.attributes == (("site", "b"),)
     assert selector.transform(X).tolist() == [[0], [1]]
 
@@ -152,7 +156,7 @@ def test_discretises_for_the_search_only():
 @pytest.mark.parametrize("options", [{}, {"criterion": "positive-region"}, {"delta": 0.1}])
 def test_groups_give_a_parallel_reduct(options):
     X = pd.DataFrame({"a": [0, 1, 0, 1], "b": [0, 0, 1, 1]})
-    assert kept(sr.ReductSelector(**options).fit(X, [0, 1, 1, 0])) == ("a", "b")
+    assert kept(minimum(**options).fit(X, [0, 1, 1, 0])) == ("a", "b")
     selector = sr.ReductSelector(**options).fit(X, [0, 1, 1, 0], groups=["north", "north", "south", "south"])
     assert kept(selector) == ("a",)
     selector.partial_fit(pd.DataFrame({"a": [0], "b": [1]}), [1], groups=["north"])
@@ -184,7 +188,7 @@ def test_partial_fit_reaches_the_minimum_of_all_rows(index):
 
 def test_a_refused_batch_changes_nothing():
     X, y = parts(ZOO)
-    selector = sr.ReductSelector().fit(X, y)
+    selector = minimum().fit(X, y)
     for arguments, message in (
         ((X, None), "give y"),
         ((X, y, y), "give groups"),
@@ -237,7 +241,7 @@ def test_the_time_limit_gives_the_best_so_far():
     frame = hard()
     assert sr.ReductSelector().time_limit > 0
     with pytest.warns(ConvergenceWarning, match="raise time_limit"):
-        selector = sr.ReductSelector(time_limit=0.05).fit(*parts(frame))
+        selector = minimum(time_limit=0.05).fit(*parts(frame))
     assert selector.result_.status == "time-limit"
     assert sr.Reducer(frame).verify(kept(selector)).preserves
 
@@ -253,8 +257,8 @@ def test_the_time_limit_gives_the_best_so_far():
         ({"require": ["a99"]}, {}, "no attribute 'a99'"),
         ({"discretize": "best"}, {}, "discretize must be one of"),
         ({}, {"y": [0, 1]}, "178 rows and y has 2"),
-        ({}, {"y": np.linspace(0, 1, 178)}, "looks continuous"),
-        ({}, {"y": [None, *[1, 2] * 88, 1]}, "missing in row 0"),
+        ({"method": "minimum"}, {"y": np.linspace(0, 1, 178)}, "looks continuous"),
+        ({"method": "minimum"}, {"y": [None, *[1, 2] * 88, 1]}, "missing in row 0"),
         ({"criterion": "dominance"}, {"groups": np.zeros(178)}, "subtables belong to"),
     ],
 )
@@ -269,7 +273,7 @@ def test_scikit_learn_and_matplotlib_are_optional():
 import sys, pandas, solverred as sr
 frame = pandas.DataFrame({"a": [0, 1] * 5, "d": [0, 1] * 5})
 reducer = sr.Reducer(frame)
-sr.report(reducer), sr.evaluate, sr.plot
+sr.report(reducer), sr.select(pandas.concat([frame] * 3)), sr.evaluate, sr.plot
 assert not {"sklearn", "matplotlib"} & set(sys.modules)
 sys.modules["sklearn"] = sys.modules["matplotlib"] = None
 for call in (lambda: sr.ReductSelector, lambda: sr.evaluate(frame), lambda: sr.plot(reducer.count())):

@@ -140,15 +140,25 @@ POSITIONS = _flag(
 )
 PLOT = _flag("--plot", "also draw the result: .png, .svg or .pdf", "FILE")
 FOLDS = _flag("--folds", "how many folds (default 10)", "N", type=values.whole)
-VALIDATION = (
-    FOLDS,
-    _choice("--method", "how each fold finds its reduct", ("minimum", "heuristic", *METHODS[1:])),
-    _seconds("for all searches together (default 60)"),
-    SOLVER,
-    PLOT,
+REDUCT_METHODS = ("minimum", "heuristic", *METHODS[1:])
+VALIDATION = (FOLDS, _seconds("for all of it (default: 60 for the searches together)"), SOLVER, PLOT)
+SCORING = (
+    _flag("--repeats", "how often the rows are dealt into folds (default 1)", "N", type=values.whole),
+    _list("--scoring", "scikit-learn's names of metrics, such as roc_auc", "NAMES"),
+    _list("--classifiers", "of k-NN, SVM, tree (the default three), forest and logistic", "NAMES"),
 )
+K = _flag("--k -k", "select the best K columns", "K", type=values.whole)
 
 COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
+    "select": (
+        "choose the fewest or cheapest columns that predict about as well as all",
+        (
+            K,
+            _flag("--tolerance", "the share of the gain to give up (default 0.015)", "X", type=values.number),
+            TIME_LIMIT,
+            REDUCED,
+        ),
+    ),
     "minimum": ("find a reduct of least size or cost, and prove it", (TIME_LIMIT, SOLVER, SCHEDULER, REDUCED)),
     "heuristic": (
         "find a reduct quickly, without a proof",
@@ -218,17 +228,40 @@ COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
             TIME_LIMIT,
         ),
     ),
-    "evaluate": ("cross-validate the reduct's accuracy beside that of all attributes", VALIDATION),
+    "evaluate": (
+        "cross-validate a way to choose columns, beside all columns",
+        (
+            _choice("--method", "by default select, unless an option asks for a reduct", ("select", *REDUCT_METHODS)),
+            _list("--attributes", "a fixed set, in place of a method"),
+            K,
+            *SCORING,
+            *VALIDATION,
+        ),
+    ),
     "sweep": (
         "show size, consistent rows and accuracy over a range of delta",
-        (_list("--deltas", "the radii (default: 20 from 0 to 0.5)", "X,Y,...", type=values.numbers), *VALIDATION),
+        (
+            _list("--deltas", "the radii (default: 20 from 0 to 0.5)", "X,Y,...", type=values.numbers),
+            _choice("--method", "how each fold finds its reduct", REDUCT_METHODS),
+            *VALIDATION,
+        ),
     ),
     "experiments": (
         "compare the papers' heuristics with the minimum, over a folder of tables",
         (
             _list("--tables", "the files to use (default: all)", "NAMES"),
             _list("--studies", "of positive-region, dominance, related-family, neighborhood, f-neighborhood", "NAMES"),
+            _list("--methods", "further methods, such as select or heuristic", "NAMES"),
             FOLDS,
+            *SCORING,
+            _each(
+                "--order --orders",
+                "a table's classes, for dominance",
+                "TABLE=WORST,...,BEST",
+                values.order,
+                dest="orders",
+            ),
+            _switch("--latex", "print tables for LaTeX"),
             _seconds("for each method on each table (default 60)"),
             _flag("--delta", "the radius (default: 0.01 for the related family, else 0.1)", "X", type=values.number),
             _flag("--blocks", "the subtables of the F-neighborhood (default 3)", "N", type=values.whole),
@@ -245,6 +278,7 @@ COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
     ),
 }
 _WITHOUT = {
+    "select": ("max_loss", "redundancy", "discretize", "bins", "discretize_columns"),
     "tradeoff": ("max_loss",),
     "export": ("json",),
     "evaluate": ("discretize_columns",),
@@ -254,6 +288,7 @@ _WITHOUT = {
 """The common options that have no meaning for a command."""
 _EPILOG = """\
 examples:
+  solverred select table.csv --decision class
   solverred minimum table.csv --decision class
   solverred reducts table.csv --max-size 5 --forbid biopsy
   solverred verify table.csv --attributes 'age,"weight, kg"'
@@ -280,6 +315,8 @@ def _sections(command: str) -> dict[str, Sequence[Flag]]:
         "costs and constraints": CONSTRAINTS,
         "reading the file": (*READING, form, *CUTTING, CUT_COLUMNS),
     }
+    if command == "select":
+        del sections["criterion"]
     without = _WITHOUT.get(command, ())
     return {title: [flag for flag in flags if _keyword(flag) not in without] for title, flags in sections.items()}
 

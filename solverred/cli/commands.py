@@ -22,7 +22,7 @@ from solverred.questions.lines import json_of
 from solverred.results import display
 
 
-def _find(call: Invocation, question: Callable[[], sr.Result]) -> None:
+def _find(call: Invocation, question: Callable[[], sr.Result | sr.Selection]) -> None:
     path = call.options.output
     if path is not None:  # before the search, which may be long
         table_format(path)
@@ -39,6 +39,10 @@ def _find(call: Invocation, question: Callable[[], sr.Result]) -> None:
         columns = [name for name in table.frame.columns if name in kept]
         sr.write_table(table, columns, path, call.inputs)
         call.terminal.remark(f"Wrote {path}.")
+
+
+def select(call: Invocation) -> None:
+    _find(call, lambda: sr.select(call.uncut, **call.given("k", "tolerance"), **call.constraints(), **call.time_left()))
 
 
 def minimum(call: Invocation) -> None:
@@ -182,7 +186,21 @@ def export(call: Invocation) -> None:
         call.terminal.remark(line)
 
 
-_QUESTIONS = (minimum, heuristic, reducts, count, core, verify, update, explain, tradeoff, dependency, clauses, export)
+_QUESTIONS = (
+    select,
+    minimum,
+    heuristic,
+    reducts,
+    count,
+    core,
+    verify,
+    update,
+    explain,
+    tradeoff,
+    dependency,
+    clauses,
+    export,
+)
 COMMANDS: dict[str, Callable[[Invocation], int | None]] = {
     command.__name__: command for command in (*_QUESTIONS, evaluate, sweep, experiments, report)
 }

@@ -91,7 +91,7 @@ class Invocation:
 
     @cached_property
     def criterion_name(self) -> str | None:
-        name = self.options.criterion or ("neighborhood" if self.given("delta") else None)
+        name = self.given("criterion").get("criterion") or ("neighborhood" if self.given("delta") else None)
         for keyword in self.given(*arguments.criterion_options()):
             if name not in arguments.criteria_with(keyword):
                 suited = " or ".join(arguments.criteria_with(keyword))
@@ -231,7 +231,8 @@ class Invocation:
         self.terminal.progress(replace(known, seconds=self.clock.seconds))
 
     def time_left(self) -> dict[str, Any]:
-        return {"time_limit": self.clock.limit_left()} if self.given("time_limit") else {}
+        """The keyword for the next piece of work. The first call starts the clock."""
+        return {} if (left := self.clock.limit_left()) is None else {"time_limit": left}
 
     @contextmanager
     def preparing(self) -> Iterator[None]:

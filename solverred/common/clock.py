@@ -59,7 +59,7 @@ class Clock:
         self.limit = math.inf if time_limit is None else float(time_limit)
         self._report = report
         self._started = time.perf_counter() - Clock.compiling
-        self._reported = 0.0
+        self._reported, self._stopped = 0.0, False
         self._outer: Clock | None = None
 
     @property
@@ -75,9 +75,13 @@ class Clock:
         """What remains, as a `time_limit` for a step of the work."""
         return None if math.isinf(self.limit) else max(self.remaining, 0.0)
 
+    def stop(self) -> None:
+        """Let it expire now, for the sake of other threads that read it."""
+        self._stopped = True
+
     def check(self) -> None:
         self._tell_progress()
-        if self.remaining <= 0:
+        if self._stopped or self.remaining <= 0:
             raise OutOfTime
 
     def _tell_progress(self) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from solverred.results.answers import Result
 from solverred.results.record import Record, plain
 
 
@@ -26,11 +26,18 @@ def _json_value(value: Any) -> Any:
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:.1f}%"
+    return "unknown" if math.isnan(share) else f"{100 * share:.1f}%"
 
 
-def time_limit_notes(results: Sequence[Result]) -> tuple[str, ...]:
-    """A note on the searches that the time limit cut off, if there are any."""
+def mean(values: Iterable[float]) -> float:
+    """NaN for none, as when time ran out before the first fold."""
+    values = list(values)
+    return fmean(values) if values else math.nan
+
+
+def time_limit_notes(results: Sequence[Any], folds_done: int, folds: int) -> tuple[str, ...]:
+    """Notes on the searches and the folds that the time limit cut off, if there are any."""
     cut = sum(result.status == "time-limit" for result in results)
     note = f"{cut:,} of {len(results):,} searches reached the time limit and gave their best set so far."
-    return (note,) if cut else ()
+    stop = f"Stopped at the time limit, with {folds_done:,} of {folds:,} folds finished; allow more time."
+    return (note,) * bool(cut) + (stop,) * (folds_done < folds)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
-from solverred.common.clock import Clock
+from solverred.common.clock import GRACE, Clock, OutOfTime, checkpoint
 from solverred.common.options import listed
 from solverred.criteria.base import Criterion
 from solverred.criteria.neighborhood import Neighborhood
@@ -21,8 +21,11 @@ from solverred.table import discretization
 from solverred.table.identifiers import why_numbers_identify
 from solverred.table.table import Table
 
-METHODS = ("minimum", "heuristic", "auto", *papers.METHODS)
-"""The default heuristic is "heuristic", or "auto" as `Reducer.heuristic` calls it."""
+REDUCT_METHODS = ("minimum", "heuristic", *papers.METHODS)
+_SEARCH_SECONDS = 60.0
+"""What all searches together get where no limit is given."""
+_LEAST_FOR_ALL = 2.0
+"""Seconds that a whole evaluation may take under any limit, so that on a small table it only cuts the searches."""
 
 
 def with_delta(given: Any, delta: float) -> Criterion:
@@ -58,7 +61,7 @@ def open_reducer(
 
 def find(reducer: Reducer, method: str, time_limit: float | None, solver: str = "auto", **steering: Any) -> Result:
     """A result that has attributes. Ctrl-C is passed on, since it is meant for the whole loop over folds."""
-    check_choice("method", method, METHODS)
+    check_choice("method", method, REDUCT_METHODS)
     if method == "minimum":
         result = reducer.minimum(time_limit, solver)
     else:
@@ -71,16 +74,30 @@ def find(reducer: Reducer, method: str, time_limit: float | None, solver: str = 
 
 
 class Budget:
-    """Shares one time limit among several searches. What one leaves goes to the rest."""
+    """Shares one time limit among several searches, and the work between them. What one leaves goes to the rest."""
 
-    def __init__(self, time_limit: float | None, searches: int) -> None:
-        self._seconds = Clock(time_limit).limit
-        self._searches = searches
+    def __init__(self, time_limit: float | None, searches: int, covers_all: bool = True) -> None:
+        """Unless it `covers_all`, only the searches count against the limit, and nothing else is stopped."""
+        self._clock, self._searches, self._covers_all = Clock(time_limit), searches, covers_all
+        self._limit, self._searched, self.is_complete = self._clock.limit, 0.0, True
+
+    @classmethod
+    def of(cls, time_limit: float | Literal["auto"] | None, searches: int) -> Budget:
+        return cls(_SEARCH_SECONDS, searches, False) if time_limit == "auto" else cls(time_limit, searches)
+
+    @contextmanager
+    def all_work(self) -> Iterator[None]:
+        """The block ends quietly at the limit, with `is_complete` false."""
+        try:
+            with self._clock.running(max(GRACE, _LEAST_FOR_ALL - self._limit)) if self._covers_all else nullcontext():
+                yield
+        except OutOfTime:
+            self.is_complete = False
 
     @contextmanager
     def share(self) -> Iterator[float | None]:
         """The limit of the next search: up to twice an even share, as most searches leave most of theirs."""
-        spent = Clock()
-        yield None if math.isinf(self._seconds) else 2 * max(self._seconds, 0) / (max(self._searches, 1) + 1)
-        self._seconds -= spent.seconds
-        self._searches -= 1
+        checkpoint()
+        search, left = Clock(), self._limit - (self._clock.seconds if self._covers_all else self._searched)
+        yield None if math.isinf(left) else 2 * max(left, 0) / (max(self._searches, 1) + 1)
+        self._searched, self._searches = self._searched + search.seconds, self._searches - 1

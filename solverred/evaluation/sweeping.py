@@ -6,22 +6,23 @@ search starts from the same fold's reduct at the δ below, so that nothing passe
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
+from solverred.common.clock import Clock
 from solverred.common.options import listed
 from solverred.criteria import distances
 from solverred.criteria.base import Criterion
 from solverred.criteria.neighborhood import Neighborhood
 from solverred.errors import InputError, check_choice
-from solverred.evaluation.folds import CLASSIFIERS, Accuracy, Fold, Folds, mean_accuracy, standard_error
-from solverred.evaluation.records import JsonRecord, percent, time_limit_notes
-from solverred.evaluation.reduction import METHODS, Budget, find, with_delta
+from solverred.evaluation.folds import Fold, Folds
+from solverred.evaluation.records import JsonRecord, mean, percent, time_limit_notes
+from solverred.evaluation.reduction import REDUCT_METHODS, Budget, find, with_delta
+from solverred.evaluation.scoring import Accuracy
 from solverred.reducer import Reducer
 from solverred.results.answers import Attributes, Cost, Result
 from solverred.results.view import TextTable, View
@@ -31,6 +32,8 @@ DELTAS = tuple(
     thousandths / 1000
     for thousandths in (0, 1, 2, 5, 10, 20, 30, 40, 50, 75, 100, 125, 150, 175, 200, 250, 300, 350, 400, 500)
 )
+_BEYOND_CHANCE = 2.5
+"""A δ must beat guessing by so many standard errors of a guess. The best of twenty seldom gets that far by luck."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +68,8 @@ class Sweep(JsonRecord):
     accuracy_all: Accuracy
     majority: float
     suggested_delta: float | None
-    """That of the cheapest reduct within one standard error of the best mean accuracy. None if all are empty."""
+    """That of the cheapest reduct within one standard error of the best mean accuracy. None if none beats guessing."""
+    complete: bool
     notes: tuple[str, ...]
     seconds: float
 
@@ -79,21 +83,21 @@ class Sweep(JsonRecord):
 
     def view(self) -> View:
         priced = any(point.cost != point.size for point in self.points)
-        headings = ("delta", "size", *["cost"] * priced, "consistent", *CLASSIFIERS, "status")
+        headings = ("delta", "size", *["cost"] * priced, "consistent", *self.accuracy_all, "status")
         rows = [
             (
                 f"{point.delta:g}",
                 point.size,
                 *[point.cost] * priced,
                 point.consistent_rows,
-                *(percent(point.accuracy[name]) for name in CLASSIFIERS),
+                *(percent(point.accuracy[name]) for name in self.accuracy_all),
                 point.status,
             )
             for point in self.points
         ]
-        full = ", ".join(f"{name} {percent(self.accuracy_all[name])}" for name in CLASSIFIERS)
+        full = ", ".join(f"{name} {percent(self.accuracy_all[name])}" for name in self.accuracy_all)
         advice = (
-            "Every reduct is empty; try smaller values of delta."
+            self._why_none()
             if self.suggested_delta is None
             else f"Suggested: delta = {self.suggested_delta:g}, the cheapest within one standard error of the best "
             "accuracy. It was picked on these folds, so its accuracy is on the high side."
@@ -106,6 +110,13 @@ class Sweep(JsonRecord):
             *self.notes,
         ]
 
+    def _why_none(self) -> str:
+        if not self.complete:
+            return ""
+        if not any(point.size for point in self.points):
+            return "Every reduct is empty; try smaller values of delta."
+        return "No delta is suggested, since none clearly beats naming the commonest class; try select."
+
 
 def sweep(
     table: pd.DataFrame | Table,
@@ -113,7 +124,7 @@ def sweep(
     *,
     folds: int = 10,
     method: str = "minimum",
-    time_limit: float | None = 60.0,
+    time_limit: float | Literal["auto"] | None = "auto",
     discretize: str | None = None,
     bins: int | None = None,
     solver: str = "auto",
@@ -122,23 +133,27 @@ def sweep(
     """For each δ, the table's reduct and consistent rows, and the cross-validated accuracy.
 
     `deltas` defaults to 20 values from 0 to 0.5. `criterion` is a neighborhood (the default) or a related family, whose
-    own δ is not used. The other keywords are those of `evaluate`; `time_limit` is for all the searches together.
+    own δ is not used. The other keywords are as for `evaluate`.
     """
-    started = time.perf_counter()
-    check_choice("method", method, METHODS)
+    clock, method = Clock(), "heuristic" if method == "auto" else method
+    check_choice("method", method, REDUCT_METHODS)
     radii = _checked(DELTAS if deltas is None else deltas)
     criteria = [with_delta(reducer_options.get("criterion"), delta) for delta in radii]
-    split = Folds(table, folds, discretize, bins, reducer_options | {"criterion": criteria[0]})
+    options = reducer_options | {"criterion": criteria[0], "discretize": discretize, "bins": bins}
+    split = Folds(table, folds, options, scoring="accuracy")
     if not any(column.numeric for column in split.columns.values()):
         raise InputError("delta measures distances between numbers, and no condition is numeric; use evaluate instead")
-    budget = Budget(time_limit, len(radii) * (split.count + 1))
-    whole = list(_along(split, criteria, method, solver, budget))
-    found, scores, full, majorities = [], [], [], []
-    for fold in split:
-        found.append(list(_along(fold, criteria, method, solver, budget)))
-        scores.append([fold.accuracy(result.attributes) for result in found[-1]])
-        full.append(fold.accuracy())
-        majorities.append(fold.majority())
+    budget, judges = Budget.of(time_limit, len(radii) * (len(split) + 1)), split.judges
+    whole, found, scores, full, majorities = list[Result](), [], [], [], []
+    with budget.all_work():
+        whole += _along(split, criteria, method, solver, budget)
+        for fold in split:
+            results = list(_along(fold, criteria, method, solver, budget))
+            *own, everything = map(fold.scores, (*(result.attributes for result in results), None))
+            found.append(results)
+            scores.append(own)
+            full.append(everything)
+            majorities.append(fold.majority())
     points = tuple(
         SweepPoint(
             delta=delta,
@@ -148,24 +163,28 @@ def sweep(
             lower_bound=result.lower_bound,
             status=result.status,
             consistent_rows=result.consistent_rows or 0,
-            mean_size=fmean(row[at].size or 0 for row in found),
-            accuracy=mean_accuracy([row[at] for row in scores]),
-            standard_error=standard_error([row[at] for row in scores]),
+            mean_size=mean(row[at].size or 0 for row in found),
+            accuracy=judges.mean([row[at] for row in scores])["accuracy"],
+            standard_error=judges.standard_error([row[at] for row in scores], 1)["accuracy"],
         )
-        for at, (delta, result) in enumerate(zip(radii, whole, strict=True))
+        for at, (delta, result) in enumerate(zip(radii, whole, strict=False))
     )
     return Sweep(
         criterion=criteria[0].name,
-        method="heuristic" if method == "auto" else method,
+        method=method,
         rows=len(split.classes),
         attribute_count=len(split.columns),
         folds=split.count,
         points=points,
-        accuracy_all=mean_accuracy(full),
-        majority=fmean(majorities),
-        suggested_delta=_suggest(points),
-        notes=(*split.notes, *time_limit_notes([result for row in (whole, *found) for result in row])),
-        seconds=time.perf_counter() - started,
+        accuracy_all=judges.mean(full)["accuracy"],
+        majority=mean(majorities),
+        suggested_delta=_suggest(points, mean(majorities), len(split.classes)) if budget.is_complete else None,
+        complete=budget.is_complete,
+        notes=(
+            *split.notes,
+            *time_limit_notes([result for row in (whole, *found) for result in row], len(found), len(split)),
+        ),
+        seconds=clock.seconds,
     )
 
 
@@ -210,8 +229,9 @@ def _minimum_after(below: Result, reducer: Reducer, limit: float | None, solver:
     return replace(result, lower_bound=max(bound, result.lower_bound))
 
 
-def _suggest(points: Sequence[SweepPoint]) -> float | None:
-    if not (usable := [point for point in points if point.size]):
+def _suggest(points: Sequence[SweepPoint], majority: float, rows: int) -> float | None:
+    by_chance = majority + _BEYOND_CHANCE * (majority * (1 - majority) / rows) ** 0.5
+    if not (usable := [point for point in points if point.size and point.mean_accuracy > by_chance]):
         return None
     best = max(usable, key=lambda point: point.mean_accuracy)
     enough = best.mean_accuracy - fmean(best.standard_error.values())

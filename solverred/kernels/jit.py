@@ -27,7 +27,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parent.parent
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # numba misses a change to a callee in another file, so the files that kernels share name the cache folder.
-_SHARED = ("kernels/jit.py", "kernels/simd.py", "solvers/native/clause_lists.py", "solvers/native/stack.py")
+_SHARED = (
+    "kernels/jit.py",
+    "kernels/random.py",
+    "kernels/simd.py",
+    "solvers/native/clause_lists.py",
+    "solvers/native/stack.py",
+)
 _STAMP = f"solverred-{zlib.crc32(b''.join((_PACKAGE / name).read_bytes() for name in _SHARED)):08x}"
 
 

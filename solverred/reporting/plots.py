@@ -10,7 +10,6 @@ import pandas as pd
 
 from solverred.common.wording import printable
 from solverred.errors import InputError, check_choice, import_extra
-from solverred.evaluation.folds import CLASSIFIERS
 from solverred.evaluation.sweeping import Sweep
 from solverred.evaluation.validation import Evaluation
 from solverred.results.answers import Count, Tradeoff
@@ -104,15 +103,15 @@ def _size_ladder(tradeoff: Tradeoff) -> list[int]:
 
 
 def _accuracy(evaluation: Evaluation, ax: Any) -> None:
-    frame, places = 100 * evaluation.to_frame(), np.arange(len(CLASSIFIERS))
+    frame, places = 100 * evaluation.to_frame(), np.arange(len(evaluation.accuracy))
     for shift, ending, colour, label in (
-        (-0.2, "", _BLUE, f"reduct ({evaluation.mean_size:.3g} on average)"),
+        (-0.2, "", _BLUE, f"chosen ({evaluation.mean_size:.3g} on average)"),
         (0.2, "_all", _GREY, f"all {len(evaluation.chosen):,} attributes"),
     ):
         heights, errors = frame["accuracy" + ending], frame["standard_error" + ending]
         ax.bar_label(ax.bar(places + shift, heights, 0.4, yerr=errors, color=colour, label=label), fmt="%.1f")
     ax.axhline(100 * evaluation.majority, color=_ORANGE, linestyle="--", label="commonest class")
-    ax.set_xticks(places, CLASSIFIERS)
+    _name_ticks(ax.xaxis, list(evaluation.accuracy))
     ax.set(ylabel="accuracy (%)", ylim=(0, 118), yticks=range(0, 101, 20))
     ax.set_title(f"Accuracy over {len(evaluation.folds)} folds, ± one standard error")
     ax.legend(loc="upper center", ncols=3, frameon=False, fontsize="small", columnspacing=1)
@@ -134,7 +133,7 @@ def _sweep(sweep: Sweep, ax: Any) -> None:
     _whole_ticks(sizes.yaxis)
     ax.set_zorder(sizes.get_zorder() + 1)
     ax.patch.set_visible(False)
-    for name, marker in zip(CLASSIFIERS, "os^", strict=True):
+    for name, marker in zip(sweep.accuracy_all, "os^", strict=True):
         ax.plot(places, 100 * frame[name], marker=marker, markersize=4, label=f"{name} accuracy")
     ax.plot(places, 100 * frame["consistent_rows"] / sweep.rows, "k--", label="consistent rows")
     if sweep.suggested_delta is not None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
+from solverred.kernels.random import random_below
 from solverred.model import bits
 from solverred.model.effort import CALL
 from solverred.model.incidence import Incidence
@@ -30,8 +31,6 @@ _LONGEST_TABU = 8
 """An attribute that has left stays out for up to so many steps."""
 _SAMPLED = 50
 """From a larger set, the attribute to drop is the best of so many random members (Cai, 2015)."""
-_MULTIPLIER, _INCREMENT = 6364136223846793005, 1442695040888963407
-"""Knuth's linear congruential generator."""
 
 # The kernel's `nodes` has a cell per attribute and per clause in each of these lines.
 _SCORE = _WEIGHT = 0
@@ -41,14 +40,8 @@ _BEST = _HITTERS = 2
 """Whether an attribute is in the last set that hit everything. For a clause, the XOR of the members that hit it."""
 _LISTED, _PLACE = 3, 4
 """The members and, from `width` on, the open clauses; and where each node stands in its list."""
-_MEMBERS, _OPEN, _STEP, _SPENT, _RANDOM = range(5)
-"""The cells of its `state`: where each list ends, the steps taken, the set's cost, and the random generator."""
-
-
-@inlined
-def _random_below(state: np.ndarray, count: int) -> int:
-    state[_RANDOM] = state[_RANDOM] * _MULTIPLIER + _INCREMENT
-    return (((state[_RANDOM] >> 33) & 0x7FFFFFFF) * count) >> 31
+_MEMBERS, _OPEN, _STEP, _SPENT = range(4)
+"""The cells of its `state`: where each list ends, the steps taken and the set's cost. The random generator follows."""
 
 
 @inlined
@@ -115,7 +108,7 @@ def _count_afresh(
 def _least_missed(costs: np.ndarray, nodes: np.ndarray, state: np.ndarray, newest: int) -> int:
     count, dropped, least = state[_MEMBERS], newest, np.inf
     for at in range(min(count, _SAMPLED)):
-        attribute = nodes[_LISTED, at if count <= _SAMPLED else _random_below(state, count)]
+        attribute = nodes[_LISTED, at if count <= _SAMPLED else random_below(state, count)]
         # The fraction settles ties in favour of the attribute that has not moved for longest.
         loss = (nodes[_SCORE, attribute] + nodes[_MOVED, attribute] / (state[_STEP] + 1.0)) / (costs[attribute] + 1e-9)
         if attribute != newest and loss < least:
@@ -176,7 +169,7 @@ def _swap(
                 for attribute in neighbours[starts[clause] : starts[clause + 1]]:
                     nodes[_SCORE, attribute] += 1
                 work += 5 + starts[clause + 1] - starts[clause]
-            clause = nodes[_LISTED, width + _random_below(state, state[_OPEN] - width)]
+            clause = nodes[_LISTED, width + random_below(state, state[_OPEN] - width)]
             state[_STEP] += 1
             offered = neighbours[starts[clause] : starts[clause + 1]]
             newest, has_dropped = _most_wanted(offered, costs, nodes, state, limit), False

@@ -94,13 +94,21 @@ class Portfolio:
         with closing(Native(search, Resources(), deepen=False).steps()) as steps:  # exclusive groups led greed astray
             next((None for _ in steps if search.best is not None), None)
 
-    def minimise(self, search: Search) -> None:
-        """Work until the search is finished. Wherever it is stopped, its best reduct and its bound are true."""
-        search.solver = self.name
-        if not Native.supports(search.problem):
-            run(self._with_own_constraints(search))
-        elif not search.finished:
-            self._effort += run(self._presolved(search, self._auto if self.name == "auto" else self._named))
+    def minimise(self, search: Search, most_effort: float = math.inf) -> float:
+        """Work until the search is finished, and return the effort.
+
+        Wherever it stops, its reduct and bound are true.
+        """
+        search.solver, asked_before = self.name, search.problem.effort
+        if search.finished:
+            return 0.0
+        if Native.supports(search.problem):
+            steps = self._presolved(search, self._auto if self.name == "auto" else self._named)
+        else:
+            steps = self._with_own_constraints(search)
+        with closing(steps):
+            self._effort += (own := run(for_a_while(search, steps, most_effort)))
+        return own + search.problem.effort - asked_before
 
     def improve(self, search: Search) -> None:
         """The default heuristic. It is the opening of `auto`, so a minimum that has had as long is never worse."""

@@ -57,6 +57,11 @@ class Search:
         if self.listener:
             self.listener()
 
+    def look_below(self, cost: int) -> None:
+        """Seek only sets that cost less. If the search finishes with no best reduct, there are none."""
+        if self.upper >= cost:
+            self.best, self.upper = None, cost
+
     @property
     def finished(self) -> bool:
         """Whether `best` is proven cheapest or, if there is none, that there can be none."""

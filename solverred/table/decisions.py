@@ -15,6 +15,8 @@ _MANY_CLASSES = 200
 """More whole numbers than this are classes only if they count up from 0 or 1, as class codes do."""
 _CODE_DENSITY = 0.95
 _LEAST_ROWS = 5
+_UNBALANCED = 4 / 3
+"""Classes are unbalanced if one has most rows, and so many times an even share: two to one, for two classes."""
 
 
 def is_quantity(values: np.ndarray, rows: int) -> bool:
@@ -42,3 +44,8 @@ def identifier_error(name: Hashable, count: int, rows: int) -> InputError:
         f"the last column, {name!r}, looks like an ID ({count:,} values in {rows:,} rows); "
         f"name another decision, or confirm this one with {option_text('decision', str(name))}"
     )
+
+
+def is_unbalanced(sizes: np.ndarray) -> bool:
+    """Whether accuracy would flatter a model of classes of these sizes, since always guessing does well already."""
+    return bool(sizes.max() > max(sizes.sum() / 2, _UNBALANCED * sizes.sum() / np.count_nonzero(sizes)))

@@ -11,6 +11,8 @@ class Needs:
     decision: bool = True
     classes: bool = True
     """Whether the decision's values are compared for equality, so that a quantity will not do."""
+    filled: bool = True
+    """Whether every row must have its decision."""
     groups: tuple[Hashable, ...] = ()
     """The column that gives each row's subtable, if there is one."""
     named: tuple[Hashable, ...] = ()

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from solverred.table.columns import MOST_CATEGORIES, Column
+from solverred.table.binning import binned
 from solverred.table.rows import Rows
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 2000, 200_000
@@ -27,40 +27,14 @@ def relevance(rows: Rows) -> np.ndarray:
     stored = rows.size - len(rows.tail)
     count = min(stored, _SAMPLE_ROWS, max(_SAMPLE_ROWS // 10, _SAMPLE_CELLS // rows.width))
     sample = slice(None) if count == stored else (np.arange(count) * _GOLDEN_STEP % 1 * stored).astype(np.int64)
-    values = _grouped(rows.conditions, sample, count)
+    values = binned(rows.conditions, sample, _BINS)
     information, levels = _entropies(values)
     if rows.decision is not None:
-        classes = _grouped([rows.decision], sample, count)
+        classes = binned([rows.decision], sample, _BINS)
         (class_entropy,), (class_count,) = _entropies(classes)
         joint_entropy = _entropies(values * (int(classes.max()) + 1) + classes)[0]
         information += class_entropy - joint_entropy - (levels - 1) * (class_count - 1) / (2 * count)
     return np.rint(np.maximum(information, 0) * _STEPS_PER_NAT).astype(np.int64)
-
-
-def _grouped(columns: list[Column], sample: np.ndarray | slice, count: int) -> np.ndarray:
-    """A line per column, with a small number for each row's value or bin."""
-    lines = np.empty((len(columns), count), np.int64)
-    measured = [at for at, column in enumerate(columns) if column.numeric and not column.has_few_levels]
-    for at, column in enumerate(columns):
-        if not column.numeric or column.has_few_levels:
-            lines[at] = column.codes[sample]
-    if measured:
-        lines[measured] = _ranks(np.array([columns[at].numbers_at(sample) for at in measured]))
-    return lines
-
-
-def _ranks(numbers: np.ndarray) -> np.ndarray:
-    """Per line, each value's rank among the distinct ones where they are few, and else its bin. Missing is 0."""
-    order = numbers.argsort(axis=1)
-    rising = np.take_along_axis(numbers, order, 1)
-    is_new = np.ones(numbers.shape, bool)
-    is_new[:, 1:] = rising[:, 1:] > rising[:, :-1]
-    ranks = is_new.cumsum(axis=1)
-    first_equal = np.maximum.accumulate(is_new * np.arange(numbers.shape[1]), axis=1)
-    ranks = np.where(ranks[:, -1:] > MOST_CATEGORIES, 1 + first_equal * _BINS // numbers.shape[1], ranks)
-    placed = np.empty_like(ranks)
-    np.put_along_axis(placed, order, ranks * ~np.isnan(rising), 1)
-    return placed
 
 
 def _entropies(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -71,7 +71,8 @@ def rows_of(
         columns = [column if column.name in spared else _with_numbers_read(column) for column in columns]
     rows = Rows(columns, roles, RowLabels(table.frame.index.copy()))
     _check_some_condition(rows)
-    rows.check_filled(rows.held, rows.labels.index)
+    if needs.filled:
+        rows.check_filled(rows.held, rows.labels.index)
     if needs.classes and not table.has_classes:
         _check_classes(rows)
     return rows

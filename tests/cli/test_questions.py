@@ -244,3 +244,38 @@ def test_the_time_limit_covers_preparing_the_table(run, monkeypatch, words):
     done = run(command, IRIS, "--time-limit", "0", *flags)
     assert "while the table was being prepared" in done.out + done.err
     assert done.status == 2 * (command in ("export", "verify"))
+
+
+def test_select_writes_the_columns_that_it_keeps(run, ask):
+    expected = sr.select(sr.read_table(IRIS), k=2, forbid="a4")
+    fields = ask("select", IRIS, "-k", 2, "--forbid", "a4", "-o", "small.csv")
+    assert (tuple(fields["attributes"]), fields["score"]) == (expected.attributes, expected.score)
+    assert list(sr.read_table("small.csv").frame) == [*expected.attributes, "class"]
+    assert "always guessing" in run("select", IRIS, "--decision", "a1").out
+
+
+def test_evaluate_takes_a_fixed_set_and_metrics(ask):
+    fields = ask(
+        "evaluate",
+        IRIS,
+        "--attributes",
+        "a3",
+        "--scoring",
+        "f1_macro",
+        "--classifiers",
+        "tree",
+        "--repeats",
+        2,
+        "--folds",
+        2,
+    )
+    assert (list(fields["scores"]), list(fields["accuracy"]), fields["chosen"]["a3"]) == (
+        ["f1_macro", "accuracy"],
+        ["tree"],
+        4,
+    )
+
+
+def test_experiments_as_latex(run):
+    done = run("experiments", INSTANCES, "--tables", "zoo", "--folds", 2, "--methods", "heuristic", "--latex")
+    assert done.out.startswith("\\begin{table}") and "& heuristic &" in done.out

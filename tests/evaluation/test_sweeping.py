@@ -8,6 +8,7 @@ import solverred as sr
 from solverred.evaluation.folds import Fold
 from solverred.evaluation.sweeping import DELTAS
 from tests.evaluation.samples import instance
+from tests.interruptions import ticking_clock
 
 WINE = instance("wine")
 
@@ -94,3 +95,20 @@ def test_a_cut_off_search_is_not_called_optimal():
 def test_bad_input(options, message):
     with pytest.raises(sr.InputError, match=message):
         sr.sweep(WINE, **options)
+
+
+def test_no_delta_is_suggested_where_none_beats_guessing():
+    result = sr.sweep(
+        WINE.assign(**{"class": np.random.default_rng(0).permutation(WINE["class"])}), [0, 0.05, 0.1], folds=3
+    )
+    assert (
+        result.suggested_delta is None and all(point.size for point in result.points) and "none clearly" in str(result)
+    )
+
+
+@pytest.mark.parametrize("limit", [0, 5, 30])
+def test_the_time_limit_keeps_what_is_finished(limit):
+    with ticking_clock():
+        result = sr.sweep(WINE, time_limit=limit)
+    assert not result.complete and result.suggested_delta is None and "of 10 folds finished" in str(result)
+    assert len(result.to_frame()) == len(result.points) and (result.points or not limit)

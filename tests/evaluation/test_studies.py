@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.decomposition import PCA
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
@@ -10,6 +11,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 import solverred as sr
+from instances import generators
 from tests.evaluation.samples import INSTANCES, hard, instance, parts
 
 
@@ -111,3 +113,62 @@ def test_bad_folders(tmp_path):
         sr.experiments(tmp_path)
     with pytest.raises(sr.InputError, match="cannot be listed"):
         sr.experiments(tmp_path / "absent")
+
+
+def everything(X, y):
+    assert X.nunique().max() <= 8  # measurements come cut, as the criterion sees them
+    return X.columns
+
+
+@pytest.fixture(scope="module")
+def own():
+    frames = {f"t_{seed}&": generators.numeric_table(60, 6, 3, spread=1.5, seed=seed) for seed in range(7)}
+    methods = {"all": everything, "first": lambda X, y: [0], "select": "select"}
+    return sr.experiments(
+        frames, methods=methods, studies="positive-region", folds=3, discretize="equal-width", classifiers="tree"
+    )
+
+
+def test_own_methods_on_own_frames_get_their_gap(own):
+    minimum, whole, first = (trial_of(own, "t_0&", "positive-region", method) for method in ("minimum", "all", "first"))
+    assert (whole.gap, whole.gap_proven, whole.preserves) == (6 - minimum.size, True, True)
+    assert (first.gap, first.preserves, first.fold_sizes) == (None, False, (1, 1, 1)) and "fails" in str(own)
+    by_fold = own.fold_frame().query("table == 't_0&' and method == 'first'")
+    assert (len(by_fold), by_fold["accuracy"].mean()) == (3, pytest.approx(first.accuracy["tree"]))
+
+
+@pytest.mark.parametrize(("measure", "column", "sign"), [(None, "tree", 1), ("size", "size", -1)])
+def test_the_comparisons_are_scipys(own, measure, column, sign):
+    scores = sign * own.to_frame().pivot(index="table", columns="method", values=column).round(10)
+    scores = scores.drop(columns=["all attributes"] * (sign < 0))
+    ranks = dict(zip(scores, stats.rankdata(-scores, axis=1).mean(axis=0), strict=True))
+    assert own.ranks(measure).set_index("method")["mean_rank"].to_dict() == pytest.approx(ranks)
+    assert own.friedman(measure)["p_value"].item() == pytest.approx(
+        stats.friedmanchisquare(*scores.T.to_numpy()).pvalue
+    )
+    tests = own.wilcoxon(measure)
+    pair, leads = (
+        tests.query("method == 'minimum' and against == 'first'").iloc[0],
+        (scores["minimum"] - scores["first"]).round(10),
+    )
+    assert (pair["wins"], pair["ties"], pair["losses"]) == ((leads > 0).sum(), (leads == 0).sum(), (leads < 0).sum())
+    assert pair["p_value"] == pytest.approx(stats.wilcoxon(leads).pvalue)
+    assert tests["p_holm"].min() == pytest.approx(min(len(tests) * tests["p_value"].min(), 1))
+
+
+def test_latex_keeps_names_as_text(own):
+    lines = own.to_latex("size").splitlines()
+    assert r"table & minimum & pair-count & all & first & select \\" in lines
+    assert any(line.startswith(r"t\_0\& & ") and r"& 6 & \textbf{1} &" in line for line in lines)
+    assert r"\%" in own.to_latex() and "%" not in own.to_latex().replace(r"\%", "")
+
+
+def test_an_order_lets_the_dominance_study_run():
+    iris = instance("iris")
+    order = sorted(set(iris.iloc[:, -1]))
+    result = sr.experiments([iris], studies="dominance", folds=2, orders={"table 1": order})
+    expected = sr.Reducer(
+        sr.discretize(iris, "mdl"), criterion=sr.Dominance(orders={iris.columns[-1]: order})
+    ).minimum()
+    assert trial_of(result, "table 1", "dominance", "minimum").size == expected.size and not result.skipped
+    assert "orders=" in str(sr.experiments([iris], studies="dominance", folds=2))
