@@ -18,6 +18,8 @@ from solverred.selection.sample import Sample
 
 _LEAST_SHARE = 0.5
 """A column stands in for another only if it carries so much of it. In a short, wide table, chance raises that bar."""
+_CHANCE = 4
+"""The best of m columns of noise carries about 2 ln(m) / rows of any other. This is twice that."""
 _STAND_INS = 8
 """Per useful column, so many of the best stand-ins are offered, and as many of the cheapest."""
 _NEXT_TO_NOTHING = 0.1
@@ -113,9 +115,9 @@ class Chooser:
         assert self.ranking is not None
         constraints, ranked, count = self._goal.constraints, self.ranking.columns, len(worths)
         shares = self.marginals.shares(ranked[:count], ranked, in_turn=True).round(2)
-        shares[shares < max(_LEAST_SHARE, 4 * np.log(len(ranked) + 1) / len(self.sample))] = 0
-        shares[:, :count] = np.triu(np.minimum(shares[:, :count], 0.99)) + np.eye(count) * 2
-        shares, costs = np.minimum(shares, 1), np.array(constraints.costs)[ranked]
+        by_chance = min(_CHANCE * np.log(len(ranked) + 1) / len(self.sample), 1)
+        shares[shares < max(_LEAST_SHARE, by_chance)] = 0
+        costs = np.array(constraints.costs)[ranked]
         # Columns that add nothing fill up a size in order of rank. Exclusive groups may pass some of them over.
         wanted = count if self._goal.size is None else self._goal.size + sum(map(int.bit_count, constraints.exclusive))
         places = set(range(min(max(count, wanted), len(ranked))))

@@ -50,7 +50,8 @@ class Marginals:
         ranks = filled.cumsum(axis=1) - filled / 2
         ranks[:, 0] = filled.sum(axis=1) / 2
         means = np.take_along_axis(effects, by_output.argmax(axis=1)[:, None, None], 2)[:, :, 0]
-        scores = np.where(sample.ordered[:, None], ranks, means)
+        # In a balanced design a category can have no effect of its own at all, and still needs a score.
+        scores = np.where(sample.ordered[:, None], ranks, means + 1e-7 * np.arange(MOST_VALUES))
         scores -= (scores * counts).sum(axis=1, keepdims=True) / rows
         self.scores = scores / np.maximum(np.sqrt((scores**2 * counts).sum(axis=1, keepdims=True) / rows), 1e-9)
         self.value_counts, self.has_gaps = np.count_nonzero(counts, axis=1), counts[:, 0] > 0

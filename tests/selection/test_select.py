@@ -3,6 +3,7 @@
 import json
 import pickle
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -244,3 +245,8 @@ def test_real_tables(shared):
     assert sr.select(mushroom).size <= 6
     telco = sr.select(sr.read_table(shared / "raw/telco.csv.gz"))
     assert {"tenure", "Contract"} <= set(telco.attributes) and telco.score > 0.79 and "customerID" in telco.set_aside
+
+
+def test_categories_that_matter_only_by_being_equal():
+    frame = pd.DataFrame(list(product("xyz", "xyz", "pq", "pqr", "abcd", "pq")), columns=list("abcefg"))
+    assert sr.select(frame.assign(y=(frame["a"] == frame["b"]) | (frame["f"] == "a"))).attributes == ("a", "b", "f")
