@@ -27,8 +27,8 @@ _STEP_EFFORT = 2_000_000
 """How long it searches before it lets others take a turn."""
 _DROPPED_FOR_NEAR = 3
 """Dropping so many attributes from a failed candidate shows the clauses that its neighbours would break next."""
-_LONGEST_TABU = 8
-"""An attribute that has left stays out for up to so many steps."""
+_FIRST_WEIGHT = 30
+"""A clause starts this heavy, so that the first few rises in weight do not yet outweigh the number of clauses hit."""
 _SAMPLED = 50
 """From a larger set, the attribute to drop is the best of so many random members (Cai, 2015)."""
 
@@ -105,24 +105,36 @@ def _count_afresh(
 
 
 @inlined
-def _least_missed(costs: np.ndarray, nodes: np.ndarray, state: np.ndarray, newest: int) -> int:
+def _loss(costs: np.ndarray, nodes: np.ndarray, state: np.ndarray, attribute: int) -> float:
+    """The fraction settles ties in favour of the attribute that has not moved for longest."""
+    return (nodes[_SCORE, attribute] + nodes[_MOVED, attribute] / (state[_STEP] + 1.0)) / (costs[attribute] + 1e-9)
+
+
+@inlined
+def _least_missed(shared: np.ndarray, costs: np.ndarray, nodes: np.ndarray, state: np.ndarray, newest: int) -> int:
+    """Among some random members, and those that the newest one has just relieved of a clause in `shared`."""
     count, dropped, least = state[_MEMBERS], newest, np.inf
     for at in range(min(count, _SAMPLED)):
         attribute = nodes[_LISTED, at if count <= _SAMPLED else random_below(state, count)]
-        # The fraction settles ties in favour of the attribute that has not moved for longest.
-        loss = (nodes[_SCORE, attribute] + nodes[_MOVED, attribute] / (state[_STEP] + 1.0)) / (costs[attribute] + 1e-9)
+        loss = _loss(costs, nodes, state, attribute)
         if attribute != newest and loss < least:
             dropped, least = attribute, loss
+    for clause in shared:
+        if count > _SAMPLED and nodes[_HITS, clause] == 2:
+            attribute = nodes[_HITTERS, clause] ^ newest
+            loss = _loss(costs, nodes, state, attribute)
+            if loss < least:
+                dropped, least = attribute, loss
     return dropped
 
 
 @inlined
 def _most_wanted(offered: np.ndarray, costs: np.ndarray, nodes: np.ndarray, state: np.ndarray, limit: int) -> int:
-    added, most, rest = -1, -np.inf, min(2 + state[_MEMBERS] // 4, _LONGEST_TABU)
+    added, most = -1, -np.inf
     for attribute in offered:
         gain = (nodes[_SCORE, attribute] - nodes[_MOVED, attribute] / (state[_STEP] + 1.0)) / (costs[attribute] + 1e-9)
         # An attribute that has just left may return only if nothing else can come.
-        if state[_STEP] - nodes[_MOVED, attribute] <= rest or costs[attribute] > limit:
+        if state[_STEP] - nodes[_MOVED, attribute] <= 1 or costs[attribute] > limit:
             gain = -1.0 / (1 + gain)
         if gain > most:
             added, most = attribute, gain
@@ -148,7 +160,8 @@ def _swap(
     work, newest, found, has_dropped = 0, -1, False, False
     while limit >= 0:
         if state[_SPENT] > limit:
-            dropped, has_dropped = _least_missed(costs, nodes, state, newest), True
+            shared = neighbours[starts[newest] : starts[newest + 1]] if newest >= 0 else neighbours[:0]
+            dropped, has_dropped = _least_missed(shared, costs, nodes, state, newest), True
             work += 4 * min(state[_MEMBERS], _SAMPLED) + _flip(neighbours, starts, costs, nodes, state, dropped, -1)
             newest = -1 if dropped == newest else newest
         elif state[_OPEN] == width:
@@ -210,7 +223,7 @@ class LocalSearch:
         members, width = self._residual.local_members(start), self._residual.width
         self._nodes, self._costs = np.zeros((5, width), np.int64), self._residual.costs
         self._nodes[_LISTED, : len(members)] = members
-        self._state = np.array([len(members), 0, 1 + _LONGEST_TABU, 0, self._seed % (1 << 62)])
+        self._state = np.array([len(members), 0, 1, 0, self._seed % (1 << 62)])
         self._clauses = bits.to_words([], width)
         return self._take(clauses.body)
 
@@ -219,7 +232,7 @@ class LocalSearch:
         assert local.any(axis=1).all()  # the kernel must be able to pick from each
         self._clauses = np.concatenate((self._clauses, local))
         self._graph = Incidence.of(self._clauses, self._residual.width)
-        self._nodes = np.concatenate((self._nodes, np.ones((len(self._nodes), len(words)), np.int64)), axis=1)
+        self._nodes = np.concatenate((self._nodes, np.full((len(self._nodes), len(words)), _FIRST_WEIGHT)), axis=1)
         _count_afresh(*self._graph, self._costs, self._nodes, self._state)
         return 2 * CALL + 3 * len(self._graph.neighbours)
 

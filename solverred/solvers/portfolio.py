@@ -26,7 +26,7 @@ from solverred.solvers.native.back_end import Native
 from solverred.solvers.parts import Parts
 from solverred.solvers.search import Blocks, ExactBackEnd, Resources, Search, Steps
 from solverred.solvers.tally import Tally
-from solverred.solvers.turns import Helper, for_a_while, in_turn, run
+from solverred.solvers.turns import Turn, for_a_while, in_turn, run
 
 SOLVERS = ("auto", "native", "sat", "cp-sat")
 
@@ -46,6 +46,13 @@ _CP_SAT_START = {_VERY_SHORT: 10 * MILLISECOND, _SHORT: 600 * MILLISECOND}
 """By the median length of the clauses, how long the native search runs before CP-SAT, which is slow to load, joins
 in."""
 _CP_SAT_FIRST_TURN, _CP_SAT_SHARE = 300 * MILLISECOND, 1 / 2
+_SPARSE_SHARES = {
+    False: {"native": 0.2, "local": 0.7, "sat": 1.0, "cp-sat": 0.3},
+    True: {"native": 1.0, "local": 0.4, "sat": 0.3, "cp-sat": 0.7},
+}
+"""On sparse clauses, by whether costs differ. Cores do best on equal costs, and the linear bounds on others."""
+_REWARD = 3
+"""There, the back end that raised the bound last gets so many times its share."""
 _BUILDING_FIRST = 300 * MILLISECOND
 """Under a user's own constraints, building on reducts goes first for so long, and then takes equal turns with
 CP-SAT."""
@@ -177,14 +184,32 @@ class Portfolio:
             yield from self._opening(search, native, local)
             while not search.finished and (parts := Parts.independent(search)):
                 yield from parts.steps(self.find_first, self._auto)
-            start = _cp_sat_start(search.problem)
+            if search.problem.is_sparse:
+                yield from self._on_sparse(search, native, local)
+                return
             yield from in_turn(
                 search,
-                native,
-                Helper(self._stricter(search), lambda led: led),
-                Helper(local, lambda led: _HELPING_SHARE * led),
-                Helper(self._cp_sat_in_turns(search), lambda led: _CP_SAT_SHARE * (led - start)),
+                Turn(native),
+                Turn(self._stricter(search)),
+                Turn(local, _HELPING_SHARE),
+                Turn(self._cp_sat_in_turns(search), _CP_SAT_SHARE, _cp_sat_start(search.problem)),
             )
+
+    def _on_sparse(self, search: Search, native: Steps, local: Steps) -> Steps:
+        shares = _SPARSE_SHARES[len(set(search.constraints.costs)) > 1]
+        yield from in_turn(
+            search,
+            Turn(native, shares["native"]),
+            Turn(local, shares["local"]),
+            Turn(self._sat(search), shares["sat"]),
+            Turn(self._cp_sat_in_turns(search), shares["cp-sat"], _CP_SAT_START[_SHORT]),
+            reward=_REWARD,
+        )
+
+    def _sat(self, search: Search) -> Steps:
+        from solverred.solvers.sat import Sat
+
+        yield from Sat(search, self._resources).steps()
 
     def _cp_sat_in_turns(self, search: Search) -> Steps:
         from solverred.solvers.cp_sat import CpSat
@@ -195,7 +220,7 @@ class Portfolio:
     def _named(self, search: Search) -> Steps:
         leader = self._exact(search).steps()
         opening = _NAMED_OPENING * (self.name == "cp-sat")
-        return in_turn(search, leader, Helper(self._finding(search), lambda led: opening + _HELPING_SHARE * led))
+        return in_turn(search, Turn(leader), Turn(self._finding(search), _HELPING_SHARE, -opening / _HELPING_SHARE))
 
     def _with_own_constraints(self, search: Search) -> Steps:
         from solverred.solvers import supersets
@@ -206,7 +231,7 @@ class Portfolio:
         search.unpruned = plain.best
         plain_steps = self._presolved(plain, self._auto if is_auto else self._opening_alone)
         building = supersets.steps(search, plain, plain_steps, self._resources, proving=is_auto)
-        return in_turn(search, leader, Helper(building, lambda led: _BUILDING_FIRST + led))
+        return in_turn(search, Turn(leader), Turn(building, waits=-_BUILDING_FIRST))
 
     def _finding(self, search: Search) -> Steps:
         """Look for cheaper sets as `auto` would, and keep the bounds that this proves to oneself."""

@@ -1,9 +1,8 @@
-"""Taking turns. One back end leads, and the others run whenever they have had less than their due."""
+"""Taking turns. The back end that has had the least effort for its share goes next."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
@@ -11,30 +10,30 @@ from solverred.solvers.search import Search, Steps
 
 
 @dataclass
-class Helper:
+class Turn:
     steps: Steps
-    due: Callable[[float], float]
-    """The effort that it may have spent, given the leader's."""
-    spent: float = 0.0
+    share: float = 1.0
+    waits: float = 0.0
+    """It starts once one with a share of 1 has had this effort. Below zero, it has a head start."""
 
 
-def in_turn(search: Search, leader: Steps, *helpers: Helper) -> Steps:
-    """The steps of them all, until the search is finished or the leader ends."""
-    led = 0.0
+def in_turn(search: Search, *turns: Turn, reward: float = 1.0) -> Steps:
+    """The steps of them all, until the search is finished or the first one ends.
+
+    The one that raised the bound last has its share multiplied by `reward`.
+    """
+    favourite = None
     with ExitStack() as running:
-        for steps in (leader, *(helper.steps for helper in helpers)):
-            running.enter_context(closing(steps))
+        for turn in turns:
+            running.enter_context(closing(turn.steps))
         while not search.finished:
-            helper = next((helper for helper in helpers if helper.spent < helper.due(led)), None)
-            asked_before = search.problem.effort
-            own = next(helper.steps if helper else leader, None)
-            spent = math.inf if own is None else own + search.problem.effort - asked_before
-            if helper:
-                helper.spent += spent
-            elif own is None:
+            turn, asked_before, bound = min(turns, key=lambda turn: turn.waits), search.problem.effort, search.bound
+            own = next(turn.steps, None)
+            if own is None and turn is turns[0]:
                 return
-            else:
-                led += spent
+            favourite = turn if search.bound > bound else favourite
+            spent = math.inf if own is None else own + search.problem.effort - asked_before
+            turn.waits += spent / (turn.share * (reward if turn is favourite else 1))
             yield own or 0.0
 
 
