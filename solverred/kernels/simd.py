@@ -51,6 +51,7 @@ def _operation(name: str, result: Callable[..., Any], arity: int, emit: Callable
         2: lambda context, a, b: typed(a, b),
         3: lambda context, a, b, c: typed(a, b, c),
         4: lambda context, a, b, c, d: typed(a, b, c, d),
+        5: lambda context, a, b, c, d, e: typed(a, b, c, d, e),
     }[arity]
     typer.__name__ = name
     return intrinsic(typer)
@@ -105,9 +106,35 @@ def _prefetch(context: Any, builder: Any, kinds: Any, line: Any, at: Any) -> Any
     return context.get_dummy_value()
 
 
-def _compress(context: Any, builder: Any, kinds: Any, vector: Any, mask: Any) -> Any:
-    values = [vector, _flags(builder, mask), vector.type(None)]
-    return _call(builder, "llvm.experimental.vector.compress.v8i64", vector.type, values)
+def _store_kept(
+    context: Any, builder: Any, kinds: Any, matrix: Any, row: Any, column: Any, vector: Any, mask: Any
+) -> Any:
+    place = _address(context, builder, kinds, matrix, row, column)
+    features = context.codegen().magic_tuple()[2].split(",")
+    if "+avx2" in features and "+avx512f" not in features:
+        _store_kept_by_halves(builder, place, vector, mask)
+    else:
+        values = [vector, _flags(builder, mask), vector.type(None)]
+        builder.store(_call(builder, "llvm.experimental.vector.compress.v8i64", vector.type, values), place, align=1)
+    return context.get_dummy_value()
+
+
+def _store_kept_by_halves(builder: Any, place: Any, vector: Any, mask: Any) -> None:
+    """Without AVX-512, LLVM would move the lanes one at a time. AVX2 moves four at once, by a table of permutations."""
+    parts, half = ir.VectorType(_INDEX, LANES), LANES // 2
+    orders = [sorted(range(LANES), key=lambda part: ~kept >> part // 2 & 1) for kept in range(1 << half)]
+    table = builder.module.globals.get("kept_first") or cgutils.global_constant(
+        builder.module, "kept_first", ir.ArrayType(parts, len(orders))(list(map(parts, orders)))
+    )
+    for first in (0, half):
+        lanes = builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, half)(list(range(first, first + half))))
+        kept = builder.and_(builder.lshr(mask, _WORD(first)), _WORD(len(orders) - 1))
+        order = builder.load(builder.gep(table, [_WORD(0), kept]), typ=parts)
+        moved = _call(builder, "llvm.x86.avx2.permd", parts, [builder.bitcast(lanes, parts), order])
+        builder.store(moved, builder.bitcast(place, parts.as_pointer()), align=1)
+        place = builder.gep(
+            builder.bitcast(place, _WORD.as_pointer()), [_call(builder, "llvm.ctpop.i64", _WORD, [kept])]
+        )
 
 
 def _where(context: Any, builder: Any, kinds: Any, mask: Any, chosen: Any, other: Any) -> Any:
@@ -166,7 +193,7 @@ as_words = _operation(
     1,
     lambda c, b, kinds, vector: b.bitcast(vector, ir.VectorType(_WORD, LANES)),
 )
-compress = _operation("compress", _first, 2, _compress)  # moves the lanes in the mask to the front
+store_kept = _operation("store_kept", lambda *_: types.none, 5, _store_kept)  # the lanes in the mask, then any others
 where = _operation("where", lambda mask, chosen, other: chosen, 3, _where)
 larger = _operation("larger", _first, 2, _keep(">"))  # a NaN on the left gives the right
 smaller = _operation("smaller", _first, 2, _keep("<"))

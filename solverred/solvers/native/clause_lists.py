@@ -15,13 +15,13 @@ from solverred.kernels.simd import (
     LANES,
     across_and,
     across_min,
-    compress,
     lane_numbers,
     load,
     popcount,
     smaller,
     splat,
     store,
+    store_kept,
     where,
 )
 
@@ -54,7 +54,7 @@ def gather(
         keep = (hit_counts(pool, planes, at, chosen) <= hits) & (lane_numbers(at) < size)
         if keep:
             for w in range(planes):
-                store(work, w, end, compress(load(pool, w, at), keep))
+                store_kept(work, w, end, load(pool, w, at), keep)
             end += popcount(keep)
         at += LANES
     for w in range(planes):
@@ -77,7 +77,7 @@ def sift(
             tested = load(work, plane, at) & bit
             keep = tested != 0 if hit else tested == 0
             clauses = load(work, w, at)
-            store(work, w, end, compress(clauses, keep))
+            store_kept(work, w, end, clauses, keep)
             shared = where(keep, shared & clauses, shared)
             end += popcount(keep)
             at += LANES
