@@ -322,6 +322,17 @@ class Reducer(Measuring, Exporting):
         """For each size, or each budget where there are costs, the best dependency that can be reached."""
         return tradeoff.tradeoff(self._now, self._portfolio(solver), self._clock(time_limit))
 
+    def local(self, labels: Hashable | Iterable[Hashable] | None = None, *, of_class: Any = None) -> Self:
+        """A reducer for which only the rows with these labels, or of these classes, must fare no worse.
+
+        They are still judged against the whole table. It has this one's options, and a copy of its rows.
+        """
+        reducer = type(self).__new__(type(self))
+        with self._working():
+            reducer._state = opening.local(self._now, labels, of_class)
+        reducer.progress, reducer.inputs = self.progress, self.inputs
+        return reducer
+
     def add(self, rows: Mapping[Any, Any] | pd.Series | Sequence[Mapping[Any, Any]] | pd.DataFrame | Table) -> Update:
         """Add one row or a batch, matched by column name: all of them or, on an error, none.
 

@@ -1,13 +1,18 @@
 """One check per question: what a reducer says against what brute force says."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import compress, pairwise
 
+import numpy as np
 import pytest
 from ortools.sat.python import cp_model
 
 import solverred as sr
 from tests import reference
+
+
+def close_to(expected):
+    return pytest.approx(expected, abs=1e-8)
 
 
 def some_set(problem, random):
@@ -146,9 +151,11 @@ def explain(reducer, problem, solver, random):
 def positive_region(reducer, problem, solver, random):
     meaning, chosen = problem.meaning, some_set(problem, random)
     assert reducer.positive_region(chosen) == meaning.labelled(meaning.positive(chosen))
-    assert reducer.dependency(chosen) == pytest.approx(meaning.positive(chosen).mean() if meaning.labels else 1)
+    assert reducer.dependency(chosen) == close_to(meaning.dependency(chosen))
+    if isinstance(meaning, reference.Impurity):
+        assert reducer.impurity(chosen) == close_to(meaning.impurity(chosen))
     described = reducer.describe()
-    assert described["rows"] == len(meaning.labels)
+    assert described["rows"] == meaning.judged.sum()
     assert described["consistent_rows"] == meaning.positive(meaning.everything).sum()
 
 
@@ -209,10 +216,11 @@ def tradeoff(reducer, problem, solver, random):
     for point in front.points:
         chosen = frozenset(point.attributes)
         assert point.proven and problem.feasible(chosen) and problem.cost(chosen) <= point.budget
-        assert point.positive_rows == problem.assured_rows(chosen) == problem.tradeoff(point.budget)
+        assert point.positive_rows == problem.assured_rows(chosen)
+        assert [problem.assured_merit(chosen), problem.tradeoff(point.budget)] == close_to([point.dependency] * 2)
     for chosen in filter(problem.feasible, reference.subsets(problem.useful)):
-        rows, cost = problem.assured_rows(chosen), problem.cost(chosen)
-        assert any(point.budget <= cost and point.positive_rows >= rows for point in front.points)
+        merit, cost = problem.assured_merit(chosen), problem.cost(chosen)
+        assert any(point.budget <= cost and point.dependency >= merit - 1e-8 for point in front.points)
 
 
 def subtable_measures(reducer, case, random):
@@ -220,27 +228,49 @@ def subtable_measures(reducer, case, random):
     chosen, dependency = some_set(case.problem(), random), reducer.subtable_dependency()
     subtables = case.frame[groups].unique().tolist() if groups else dependency.index
     assert len(dependency) == len(subtables)
-    assert reducer.subtable_dependency(chosen)[subtables].tolist() == pytest.approx(meaning.gammas(chosen))
+    assert reducer.subtable_dependency(chosen)[subtables].tolist() == close_to(meaning.gammas(chosen))
     matrices = reducer.significance_matrix(chosen), reducer.gain_matrix(chosen)
     for matrix, expected in zip(matrices, (meaning.significance(chosen), meaning.gains(chosen)), strict=True):
         assert list(matrix) == list(expected)
         for name, column in expected.items():
-            assert matrix[name][subtables].tolist() == pytest.approx(column)
+            assert matrix[name][subtables].tolist() == close_to(column)
 
 
 def approximations(reducer, case, random):
-    meaning, chosen, expected = case.meaning(), some_set(case.problem(), random), {}
-    for union, direction in (("at least", 1), ("at most", -1)):
-        for rank in set(meaning.ranks.tolist()):
-            lower, upper = meaning.approximation(chosen, direction, rank)
-            sets = {"lower": lower, "upper": upper, "boundary": upper & ~lower}
-            expected[union, rank] = {name: meaning.labelled(rows) for name, rows in sets.items()}
+    meaning, chosen = case.meaning(), some_set(case.problem(), random)
+    if case.kind == "indiscernibility":
+        with pytest.raises(sr.InputError, match="classes"):
+            reducer.approximations(chosen)
+        return
+    if case.kind == "dominance":
+        ways, ranks = {"at least": 1, "at most": -1}, set(meaning.ranks.tolist())
+        sets = {(union, rank): meaning.union(chosen, way, rank) for union, way in ways.items() for rank in ranks}
+    else:
+        classes = case.classes()
+        sets = {c: meaning.approximation(chosen, np.array([c == each for each in classes])) for c in set(classes)}
+    expected, subtables = {}, case.subtables()
+    for subtable in set(subtables or [None]):
+        within = meaning.judged & np.array([subtable == each for each in subtables or [None]])
+        for key, (lower, upper) in sets.items():
+            degrees = np.array([lower, upper, 1.0 * upper - lower]) * within
+            cells = [
+                meaning.labelled(row)
+                if lower.dtype == bool
+                else close_to(
+                    {label: degree for label, degree in zip(meaning.labels, row, strict=True) if degree > 1e-9}
+                )
+                for row in degrees
+            ]
+            expected[(subtable, key) if subtables else key] = dict(
+                zip(("lower", "upper", "boundary"), cells, strict=True)
+            )
     assert reducer.approximations(chosen).to_dict("index") == expected
 
 
 def related_sets(reducer, case, random):
     meaning = case.meaning()
-    assert reducer.related_sets().map(frozenset).to_dict() == dict(zip(meaning.labels, meaning.related, strict=True))
+    expected = compress(zip(meaning.labels, meaning.related, strict=True), meaning.judged)
+    assert reducer.related_sets().map(frozenset).to_dict() == dict(expected)
 
 
 def conflict(problem, error):

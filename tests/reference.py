@@ -7,6 +7,7 @@ A `Problem` adds costs, constraints and a tolerance, and answers each question b
 import math
 from collections import Counter
 from decimal import Decimal
+from fractions import Fraction
 from functools import cache, cached_property, reduce
 from itertools import combinations
 
@@ -74,16 +75,35 @@ def _gaps(column, missing, *, nominal, delta, scale, span):
 
 
 class Meaning:
+    epsilon = None
+    """Where it is a number, `suffices` judges a set by the whole table."""
+
     def __init__(self, names, labels):
         self.names, self.labels, self.everything = list(names), list(labels), frozenset(names)
         self.subtables = np.zeros(len(self.labels), int)
-        self.positive, self.worse = cache(self.positive), cache(self.worse)
+        self.judged = np.ones(len(self.labels), bool)
+        self.positive, self.worse, self.dependency = cache(self.positive), cache(self.worse), cache(self.dependency)
 
     def positive(self, chosen):
         raise NotImplementedError
 
     def worse(self, chosen):
         return self.positive(self.everything) & ~self.positive(chosen)
+
+    def kept(self, chosen):
+        """The rows that a trade-off counts."""
+        return self.positive(chosen)
+
+    def dependency(self, chosen, rows=None):
+        rows = self.judged if rows is None else np.array(rows)
+        return self.positive(chosen)[rows].mean() if rows.any() else 1.0
+
+    def merit(self, chosen):
+        """What a trade-off makes as large as it can."""
+        return self.kept(chosen).sum() / self.judged.sum() if self.judged.any() else 1.0
+
+    def outvoted(self, chosen):
+        return None
 
     def labelled(self, flags):
         return tuple(label for label, flag in zip(self.labels, flags, strict=True) if flag)
@@ -98,7 +118,8 @@ class Meaning:
 
     def gammas(self, chosen):
         """The dependency within each subtable, in order of first appearance."""
-        return np.bincount(self.subtables, self.positive(chosen)) / np.bincount(self.subtables)
+        parts = (self.judged & (self.subtables == number) for number in range(self.subtables.max() + 1))
+        return np.array([self.dependency(chosen, tuple(rows)) for rows in parts])
 
     def significance(self, chosen):
         return {a: self.gammas(chosen) - self.gammas(chosen - {a}) for a in self.names if a in chosen}
@@ -121,6 +142,11 @@ class Pairwise(Meaning):
 
     def positive(self, chosen):
         return ~(self.close(chosen) & self.rivals).any(axis=1)
+
+    def approximation(self, chosen, members):
+        """The lower and upper approximation of the rows in a mask."""
+        close = self.close(chosen) & (self.subtables[:, None] == self.subtables)
+        return ~(close & ~members).any(axis=1), (close & members).any(axis=1)
 
     @cached_property
     def required(self):
@@ -194,6 +220,134 @@ class Indiscernibility(Discernibility):
         self.rivals = ~self.close(self.everything)
 
 
+class Distributions(PositiveRegion):
+    """A meaning that reads each row's block through `verdict`, a function of how many of its rows have each class."""
+
+    def counts(self, chosen):
+        return (self.close(chosen).astype(float) @ np.eye(self.classes.max() + 1)[self.classes]).astype(int)
+
+    def verdicts(self, chosen):
+        return list(map(cache(self.verdict), map(tuple, self.counts(chosen).tolist())))
+
+    @cached_property
+    def required(self):
+        verdicts = _codes(self.verdicts(self.everything))
+        return verdicts[:, None] != verdicts
+
+    def worse(self, chosen):
+        return self.clashes(chosen).any(axis=1)
+
+
+class Impurity(Distributions):
+    def __init__(self, conditions, decision, measure="entropy", epsilon=0):
+        super().__init__(conditions, decision)
+        self.measure, self.impurity = measure, cache(self.impurity)
+        self.epsilon = epsilon if epsilon or measure == "errors" else None
+
+    def verdict(self, counts):
+        return tuple(n == max(counts) if self.measure == "errors" else Fraction(n, sum(counts)) for n in counts)
+
+    def impurity(self, chosen):
+        p = (counts := self.counts(chosen)) / counts.sum(axis=1, keepdims=True)
+        entropy = -(p * np.log2(np.where(p, p, 1))).sum(axis=1)
+        return {"entropy": entropy, "gini": 1 - (p**2).sum(axis=1), "errors": 1 - p.max(axis=1)}[self.measure].mean()
+
+    def suffices(self, chosen, epsilon):
+        most, least = self.impurity(frozenset()), self.impurity(self.everything)
+        return self.impurity(chosen) <= least + epsilon * (most - least) + TIE
+
+    def dependency(self, chosen, rows=None):
+        return 1 - self.impurity(chosen) / most if (most := self.impurity(frozenset())) else 1.0
+
+    def merit(self, chosen):
+        return self.dependency(chosen)
+
+    def outvoted(self, chosen):
+        if self.measure != "errors":
+            return None
+        # `most_common` puts the class that it met first before its equals.
+        winners = [Counter(self.classes[block].tolist()).most_common(1)[0][0] for block in self.close(chosen)]
+        return self.classes != winners
+
+
+class VariablePrecision(Distributions):
+    def __init__(self, conditions, decision, beta=0.8):
+        super().__init__(conditions, decision)
+        self.beta = beta
+
+    def verdict(self, counts):
+        return next((label for label, n in enumerate(counts) if n / sum(counts) >= self.beta - TIE), None)
+
+    def positive(self, chosen):
+        return np.array([verdict is not None for verdict in self.verdicts(chosen)])
+
+    def suffices(self, chosen, epsilon):
+        return self.verdicts(chosen) == self.verdicts(self.everything)
+
+    def worse(self, chosen):
+        return super().worse(chosen) & self.positive(self.everything)
+
+    def kept(self, chosen):
+        return self.positive(self.everything) & ~self.worse(chosen)
+
+    def approximation(self, chosen, members):
+        shares = (self.close(chosen) & members).sum(axis=1) / self.close(chosen).sum(axis=1)
+        return shares >= self.beta - TIE, shares > 1 - self.beta + TIE
+
+
+class FuzzyRough(Pairwise):
+    def __init__(self, conditions, decision, tnorm="lukasiewicz", spread="std", epsilon=0, missing="value", nominal=()):
+        super().__init__(conditions, decision)
+        self.power, self.epsilon, self.lower, self.gaps = tnorm != "min", epsilon or None, cache(self.lower), {}
+        for a, column in conditions.items():
+            varies = pd.api.types.is_numeric_dtype(column) and column.nunique() > 1
+            span = (0, column.std()) if spread == "std" and varies else None
+            self.gaps[a] = np.minimum(_gaps(column, missing, nominal=a in nominal, delta=1, scale=True, span=span), 1)
+        self.apart = {a: gaps >= self.lower(self.everything)[:, None] - TIE for a, gaps in self.gaps.items()}
+
+    def distances(self, chosen):
+        gaps = (self.gaps[a] for a in self.names if a in chosen)
+        return np.minimum(reduce(np.add if self.power else np.maximum, gaps, np.zeros(self.rivals.shape)), 1)
+
+    def lower(self, chosen):
+        return np.where(self.rivals, self.distances(chosen), 1).min(axis=1)
+
+    def close(self, chosen):
+        return self.distances(chosen) < self.lower(self.everything)[:, None] - TIE
+
+    def positive(self, chosen):
+        return self.lower(chosen) >= 1 - TIE
+
+    def worse(self, chosen):
+        return self.lower(chosen) < self.lower(self.everything) - TIE
+
+    @cached_property
+    def required(self):
+        return self.rivals & (self.lower(self.everything) > TIE)[:, None]
+
+    def raw_clauses(self):
+        """Of the two clauses of a pair of rows, the one that implies the other."""
+        pairs = np.triu(self.required | self.required.T)
+        return [one & other for one, other in zip(self._clauses_of(pairs), self._mirrored(pairs), strict=True)]
+
+    def _mirrored(self, pairs):
+        return [frozenset(a for a in self.names if self.apart[a][y, x]) for x, y in np.argwhere(pairs)]
+
+    def dependency(self, chosen, rows=None):
+        rows = self.judged if rows is None else np.array(rows)
+        return self.lower(chosen)[rows].mean() if rows.any() else 1.0
+
+    def merit(self, chosen):
+        return self.dependency(chosen)
+
+    def suffices(self, chosen, epsilon):
+        return self.dependency(chosen) >= (1 - epsilon) * self.dependency(self.everything) - TIE
+
+    def approximation(self, chosen, members):
+        distances = self.distances(chosen)
+        return np.where(members, 1, distances).min(axis=1), np.where(members, 1 - distances, 0).max(axis=1)
+
+
 class Dominance(Pairwise):
     """`decision` holds ranks. Text columns without an entry in `orders` are compared for equality."""
 
@@ -237,7 +391,7 @@ class Dominance(Pairwise):
     def raw_clauses(self):
         return [clause for pairs in self._required_each_way for clause in self._clauses_of(pairs)]
 
-    def approximation(self, chosen, direction, rank):
+    def union(self, chosen, direction, rank):
         """The lower and upper approximation of "this class or better", or for direction −1 "or worse"."""
         union = direction * self.ranks >= direction * rank
         return self.low(chosen, direction) >= direction * rank, (self._cone(chosen, -direction) & union).any(axis=1)
@@ -307,6 +461,42 @@ class RelatedFamily(Coverings):
             known = conditions[a].notna().to_numpy() | (missing == "value")
             granules[a] = [(np.flatnonzero(row), np.flatnonzero(row & known).tolist()) for row in ~apart[known]]
         super().__init__(granules, decision, conditions.index)
+        self.classes, self.granules = _codes(decision), granules
+
+    def approximation(self, chosen, members):
+        """The upper one is what the lower approximation of all the other rows leaves."""
+        granules = (granule for a in chosen for granule in self.granules[a])
+        outside = {row for judged, covered in granules if not members[judged].any() for row in covered}
+        return members & self.positive(chosen), ~np.isin(np.arange(len(members)), list(outside))
+
+
+class Local(Meaning):
+    """Another meaning, of which only the rows in the mask `judged` count."""
+
+    def __init__(self, whole, judged):
+        super().__init__(whole.names, whole.labels)
+        self.whole, self.judged, self.subtables, self.epsilon = whole, judged, whole.subtables, whole.epsilon
+        if isinstance(whole, FuzzyRough):
+            self.dependency = self.merit = lambda chosen, rows=tuple(judged): whole.dependency(chosen, rows)
+
+    def __getattr__(self, name):
+        return getattr(self.whole, name)
+
+    def positive(self, chosen):
+        return self.whole.positive(chosen) & self.judged
+
+    def worse(self, chosen):
+        return self.whole.worse(chosen) & self.judged
+
+    def kept(self, chosen):
+        return self.whole.kept(chosen) & self.judged
+
+    def suffices(self, chosen, epsilon):
+        return FuzzyRough.suffices(self, chosen, epsilon)
+
+    def confuses(self, chosen, witness):
+        is_ours = any(self.worse(chosen)[self.labels.index(label)] for label in witness)
+        return is_ours and self.whole.confuses(chosen, witness)
 
 
 class Problem:
@@ -325,9 +515,9 @@ class Problem:
             *(("forbid", a) for a in forbid),
             *(("at_most_one", frozenset(group)) for group in at_most_one),
         ]
-        self.allowance = math.floor(max_loss * len(meaning.labels) + TIE)
+        self.allowance = math.floor(max_loss * meaning.judged.sum() + TIE)
         losses = [frozenset(lost) for size in range(redundancy + 1) for lost in combinations(self.useful, size)]
-        self._harmless = [lost for lost in losses if not lost or not meaning.worse(meaning.everything - lost).any()]
+        self._harmless = [lost for lost in losses if not lost or self._loses_nothing(meaning.everything - lost)]
         self.losses = [lost for lost in losses if not lost or self.suffices(meaning.everything - lost)]
         self._preserves = cache(lambda chosen: all(self.suffices(chosen - lost) for lost in self.losses))
 
@@ -335,14 +525,25 @@ class Problem:
         amounts = [self.costs[a] for a in chosen] + [fee for fee, group in self.fees if set(chosen) & set(group)]
         return float(sum(Decimal(str(amount)) for amount in amounts))
 
+    def _loses_nothing(self, chosen):
+        return (
+            not self.meaning.worse(chosen).any() if self.meaning.epsilon is None else self.meaning.suffices(chosen, 0)
+        )
+
     def suffices(self, chosen):
-        return bool(self.meaning.worse(chosen).sum() <= self.allowance)
+        meaning = self.meaning
+        if meaning.epsilon is not None or (isinstance(meaning, Distributions) and not self.allowance):
+            return bool(meaning.suffices(chosen, meaning.epsilon or 0))
+        return bool(meaning.worse(chosen).sum() <= self.allowance)
 
     def preserves(self, chosen):
         return self._preserves(frozenset(chosen))
 
     def given_up(self, chosen):
-        return self.meaning.labelled(self.meaning.worse(frozenset(chosen)))
+        meaning, chosen = self.meaning, frozenset(chosen)
+        if meaning.epsilon is None:
+            return meaning.labelled(meaning.worse(chosen))
+        return () if (outvoted := meaning.outvoted(chosen)) is None else meaning.labelled(outvoted)
 
     def feasible(self, chosen, constraints=None):
         holds = {
@@ -386,22 +587,26 @@ class Problem:
 
     def assured_rows(self, chosen):
         """The positive rows after the worst failure that the whole table survives with no row given up."""
-        return min(int(self.meaning.positive(chosen - lost).sum()) for lost in self._harmless)
+        return min(int(self.meaning.kept(chosen - lost).sum()) for lost in self._harmless)
+
+    def assured_merit(self, chosen):
+        return min(self.meaning.merit(chosen - lost) for lost in self._harmless)
 
     def tradeoff(self, budget):
-        """The most positive rows that a feasible set within the budget gives."""
+        """The greatest merit that a feasible set within the budget gives."""
         within = (chosen for chosen in subsets(self.useful) if self.feasible(chosen) and self.cost(chosen) <= budget)
-        return max(map(self.assured_rows, within), default=None)
+        return max(map(self.assured_merit, within), default=None)
 
     def confused_without(self, chosen, attribute):
-        return self.meaning.labelled(self.meaning.worse(chosen - {attribute}) & ~self.meaning.worse(chosen))
+        worse = self.meaning.worse if self.meaning.outvoted(chosen) is None else self.meaning.outvoted
+        return self.meaning.labelled(worse(chosen - {attribute}) & ~worse(chosen))
 
     def substitutes(self, chosen, attribute):
         swaps = {a: chosen - {attribute} | {a} for a in self.names if a not in chosen}
         return tuple(a for a, swapped in swaps.items() if self.feasible(swapped) and self.preserves(swapped))
 
     def heuristic(self, method, prune, start=()):
-        """A paper's method, without constraints. `max` keeps the first of equals, so ties go in column order."""
+        """A paper's method, without constraints. Ties go in column order."""
         meaning, chosen, self.picks, self.stalls = self.meaning, frozenset(start), [], []
         if method == "pair-count":
             cells = meaning.cells()
@@ -411,13 +616,14 @@ class Problem:
                     chosen |= {a}
                     self.picks.append(a)
         elif method == "significance-matrix":
-            chosen |= {a for a, column in meaning.significance(meaning.everything).items() if column.all()}
+            columns = meaning.significance(meaning.everything)
+            chosen |= {a for a in self.core if (columns[a] > TIE).all()}
         else:
             chosen |= set(self.core)
         while not self.preserves(chosen):
             scores = self._scores(method, chosen)
-            self.picks.append(max(scores, key=scores.get))
-            self.stalls += [] if any(scores.values()) else self.picks[-1:]
+            self.picks.append(next(a for a in scores if scores[a] >= max(scores.values()) - TIE))
+            self.stalls += [] if max(scores.values()) > TIE else self.picks[-1:]
             chosen |= {self.picks[-1]}
         for a in self.names if prune else ():
             if self.preserves(chosen - {a}):
@@ -430,8 +636,8 @@ class Problem:
             counts = Counter(a for clause in meaning.raw_clauses() if not clause & chosen for a in clause)
             return {a: counts[a] for a in others}
         if method == "significance":
-            return {a: meaning.positive(chosen | {a}).sum() - meaning.positive(chosen).sum() for a in others}
-        return {a: np.count_nonzero(column) for a, column in meaning.gains(chosen).items()}
+            return {a: meaning.dependency(chosen | {a}) - meaning.dependency(chosen) for a in others}
+        return {a: np.count_nonzero(column > TIE) for a, column in meaning.gains(chosen).items()}
 
 
 class Listed(Problem):

@@ -19,7 +19,14 @@ CLASSICAL = {
     "indiscernibility": "Indiscernibility",
 }
 METRICS = ("euclidean", "manhattan", "chebyshev")
-KINDS = (*CLASSICAL, "dominance", "related-family", *METRICS)
+BY_SHARES = ("entropy", "impurity", "variable-precision")
+"""The first is entropy or the Gini index without an ε, and the second is any measure with one, or errors."""
+FUZZY = ("fuzzy-rough", "fuzzy-mean")
+"""Without an ε, and with one."""
+GRADED = ("impurity", "fuzzy-mean")
+WITH_DELTA = ("related-family", *METRICS)
+CRITERIA = (*CLASSICAL, "dominance", *WITH_DELTA, *BY_SHARES, *FUZZY)
+KINDS = (*CRITERIA, "local")
 GRADES = ["poor", "fair", "good", "best"]
 _POOLS = {
     "bit": ("Int64", [0, 1]),
@@ -54,33 +61,58 @@ class Scenario:
     pools: dict = field(default_factory=dict)
     """Per column, its dtype and the values that it draws from."""
     useful: list | None = None
+    focus: dict | None = None
+    """The arguments of `local`."""
 
     @property
     def criterion(self):
         if self.kind in METRICS:
             return sr.Neighborhood(metric=self.kind, **self.settings)
-        return getattr(sr, self.kind.title().replace("-", ""))(**self.settings)
+        return getattr(sr, self._class_name)(**self.settings)
+
+    @property
+    def _class_name(self):
+        return {"entropy": "Impurity", "fuzzy-mean": "FuzzyRough"}.get(self.kind, self.kind.title().replace("-", ""))
+
+    @property
+    def has_thresholds(self):
+        return self.kind in METRICS[:2] or (self.kind == "fuzzy-rough" and self.settings.get("tnorm") != "min")
 
     def reducer(self, **more):
-        return sr.Reducer(self.frame, criterion=self.criterion, **{"jobs": 1, **self.options, **self.wishes, **more})
+        reducer = sr.Reducer(self.frame, criterion=self.criterion, **{"jobs": 1, **self.options, **self.wishes, **more})
+        return reducer.local(**self.focus) if self.focus else reducer
+
+    def classes(self):
+        columns = [self.frame[name].tolist() for name in self.options.get("decision", [self.frame.columns[-1]])]
+        return list(zip(*columns, strict=True)) if columns[1:] else columns[0]
+
+    def subtables(self):
+        groups, blocks = self.settings.get("groups"), self.settings.get("blocks")
+        return self.frame[groups].tolist() if groups else blocks and [row % blocks for row in range(len(self.frame))]
 
     def meaning(self):
+        if not self.focus:
+            return self._whole_meaning()
+        ((option, wanted),) = self.focus.items()
+        names = self.frame.index if option == "labels" else self.classes()
+        return reference.Local(self._whole_meaning(), np.array([name in wanted for name in names]))
+
+    def _whole_meaning(self):
         frame, settings, missing = self.frame, dict(self.settings), self.options.get("missing", "value")
         if self.kind == "indiscernibility":
             return reference.Indiscernibility(frame, missing)
         decisions, nominal = self.options.get("decision", [frame.columns[-1]]), self.options.get("nominal", ())
-        groups, blocks = settings.pop("groups", None), settings.pop("blocks", None)
+        groups, _ = settings.pop("groups", None), settings.pop("blocks", None)
         conditions = frame.drop(columns=[*decisions, *([groups] if groups else [])])
-        classes = list(zip(*(frame[name].tolist() for name in decisions), strict=True))
+        classes = self.classes()
         if self.kind in CLASSICAL:
             return getattr(reference, CLASSICAL[self.kind])(conditions, classes, missing)
         if self.kind == "dominance":
-            return reference.Dominance(conditions, [rank for (rank,) in classes], nominal=nominal, **settings)
-        settings |= {"missing": missing, "nominal": nominal}
-        if self.kind == "related-family":
-            return reference.RelatedFamily(conditions, classes, **settings)
-        subtables = frame[groups].tolist() if groups else [row % (blocks or 1) for row in range(len(frame))]
-        return reference.Neighborhood(conditions, classes, metric=self.kind, subtables=subtables, **settings)
+            return reference.Dominance(conditions, classes, nominal=nominal, **settings)
+        settings |= {} if self.kind in BY_SHARES else {"missing": missing, "nominal": nominal}
+        if self.kind not in METRICS:
+            return getattr(reference, self._class_name)(conditions, classes, **settings)
+        return reference.Neighborhood(conditions, classes, metric=self.kind, subtables=self.subtables(), **settings)
 
     def problem(self):
         return reference.Problem(self.meaning(), **self.wishes, useful=self.useful)
@@ -107,23 +139,50 @@ class Scenario:
 
     def __repr__(self):
         shown = self.frame.head(30)[[name for name in self.frame if not str(name).startswith("pad")]]
-        return f"{self.criterion} {self.options} {self.wishes}\n{shown.to_csv()}"
+        return f"{self.criterion} {self.options} {self.wishes} {self.focus}\n{shown.to_csv()}"
+
+
+def random_settings(random, kind):
+    """Those of the criteria that have no δ and name no column."""
+    epsilon = random.choice([0.01, 0.05, 0.1, 0.2, 0.25, 0.5, 1])
+    if kind in FUZZY:
+        settings = {"tnorm": random.choice(["min", "lukasiewicz"]), "spread": random.choice(["std", "range"])}
+        return settings | {"epsilon": epsilon * (kind in GRADED)}
+    measure = random.choice(["entropy", "gini", "errors"])
+    return {
+        "entropy": {"measure": random.choice(["entropy", "gini"])},
+        "impurity": {"measure": measure, "epsilon": random.choice([0, epsilon]) if measure == "errors" else epsilon},
+        "variable-precision": {"beta": random.choice([0.51, 0.6, 2 / 3, 0.75, 0.8, 1])},
+    }[kind]
+
+
+def _localised(random, draw, rows):
+    """A case of any criterion that has local reducts, for one or a few of its first `rows`, or for their classes."""
+    case = draw(random.choice([kind for kind in CRITERIA if kind != "impurity"]))
+    if case.kind != "indiscernibility" and random.random() < 0.3:
+        return replace(case, focus={"of_class": random.choices(case.classes()[:rows], k=random.choice([1, 1, 2]))})
+    return replace(
+        case, focus={"labels": random.choices(case.frame.index[:rows].tolist(), k=random.choice([1, 1, 2, 6]))}
+    )
 
 
 def scenario(random, kind, wishes=False, width=None):
     """With `width`, constant columns spread the real ones over that many, on both sides of each word's edge."""
+    if kind == "local":
+        return _localised(random, lambda kind: scenario(random, kind, wishes, width), None)
     names = list("abcefgh"[: random.choice([1, 2, 3, 4, 4, 5, 5, 6, 6, 6])])
-    measured, settings = kind not in CLASSICAL and kind != "dominance", {}
+    measured, settings = kind in WITH_DELTA, random_settings(random, kind) if kind in BY_SHARES + FUZZY else {}
     if measured:
         settings["delta"] = random.choice([0, 0.05, 0.1, 0.1, 0.1, 0.2, 0.3, 0.5])
     types = ["bit", "bit", "code", "code", "text", "grid", "constant", "grade"]
-    types += ["grid", "fine"] * 5 if settings.get("delta") else ["long", "code", "bit"]
+    types += ["grid", "fine"] * 5 if settings.get("delta") or kind in FUZZY else ["long", "code", "bit"]
     chosen, gaps, pools = {name: random.choice(types) for name in names}, random.random() < 0.4, {}
     for name, type_ in chosen.items():
         dtype, values = _POOLS[type_]
         pools[name] = dtype, values + [None] * (gaps and random.random() < 0.6)
     numeric = [name for name in names if pools[name][0] is not object]
     options = {"missing": random.choice(["value", "any"]), "nominal": _some(random, numeric, 0.1)}
+    options |= {"missing": "value"} if kind in BY_SHARES else {}
     numeric = [name for name in numeric if name not in options["nominal"]]
     if measured:
         settings["scale"] = random.random() < 0.7
@@ -146,9 +205,11 @@ def scenario(random, kind, wishes=False, width=None):
     case, rows = Scenario(kind, None, settings, options, pools=pools), []
     for _ in range(random.choice([1, 2, 3, 4, 5, 6, 6, 8, 8, 10, 10, 12, 14, 18])):
         rows.append(case.random_row(random, rows))
+    for _ in range(random.randint(0, 12) if kind in BY_SHARES else 0):  # shares need several equal rows
+        rows.append(random.choice(rows) | ({"d": random.choice(pools["d"][1])} if random.random() < 0.4 else {}))
     labels = random.choice([range(len(rows)), range(100, 100 - len(rows), -1), [f"r{n}" for n in range(len(rows))]])
     case.frame = case.frame_of(dict(zip(labels, rows, strict=True)))
-    case.wishes = random_wishes(random, names) if wishes else {}
+    case.wishes = random_wishes(random, names, kind not in GRADED) if wishes else {}
     return _widened(random, case, names, width) if width else case
 
 
@@ -184,10 +245,12 @@ def _widened(random, case, names, width):
 
 def larger(random, kind, rows, width):
     """Columns that are noisy readings of a few hidden causes, so that many different subsets nearly suffice."""
+    if kind == "local":
+        return _localised(random, lambda kind: larger(random, kind, rows, width), 3)
     numbers, names = np.random.default_rng(random.getrandbits(32)), [f"a{number}" for number in range(width)]
     causes, noise = numbers.random((rows, 3)), random.choice([0.02, 0.1, 0.3])
     readings = causes[:, np.arange(width) % 3] + noise * numbers.random((rows, width))
-    levels = [random.choice([3, 4, 6, 10] if kind in CLASSICAL else [4, 10, 20, 1000]) for _ in names]
+    levels = [random.choice([3, 4, 6, 10] if kind in (*CLASSICAL, *BY_SHARES) else [4, 10, 20, 1000]) for _ in names]
     frame = pd.DataFrame(np.round(readings * levels) / levels, columns=names)
     if random.random() < 0.4:
         frame = frame.mask(numbers.random(frame.shape) < random.choice([0.002, 0.02]))
@@ -196,6 +259,10 @@ def larger(random, kind, rows, width):
         settings = {"unions": random.choice(["upward", "downward", "both"])}
     elif kind == "related-family":
         settings = {"delta": random.choice([0, 0.001, 0.005])}
+    elif kind in BY_SHARES + FUZZY:
+        settings = random_settings(random, kind)
+        settings |= {"epsilon": min(settings["epsilon"], 0.1)} if kind in GRADED else {}
+        options |= {"missing": "value"} if kind in BY_SHARES else {}
     elif kind in METRICS:
         settings = {"delta": random.choice([0.05, 0.1]), **random.choice([{}, {}, {"blocks": 3}, {"groups": "site"}])}
         settings |= {"ranges": dict.fromkeys(set(names) - set(options["nominal"]), (0, 1))} if noise > 0.05 else {}
@@ -218,12 +285,16 @@ class Given:
     arguments: tuple
     wishes: dict
     twin: reference.Meaning = field(repr=False)
+    focus: list | None = None
+    has_thresholds = False
 
     def reducer(self, **more):
-        return getattr(sr.Reducer, self.constructor)(*self.arguments, **{"jobs": 1, **self.wishes, **more})
+        reducer = getattr(sr.Reducer, self.constructor)(*self.arguments, **{"jobs": 1, **self.wishes, **more})
+        return reducer.local(self.focus) if self.focus else reducer
 
     def problem(self):
-        return reference.Problem(self.twin, **self.wishes)
+        judged = np.array([label in (self.focus or ()) for label in self.twin.labels])
+        return reference.Problem(reference.Local(self.twin, judged) if self.focus else self.twin, **self.wishes)
 
 
 def given(random, constructor):

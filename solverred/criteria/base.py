@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from solverred.table.needs import Needs
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from solverred.oracles.protocols import CriterionOracle, Settings
+    from solverred.oracles.protocols import Approximations, CriterionOracle, Settings
     from solverred.table.rows import Rows
 
 
@@ -29,14 +27,28 @@ def option(default: Any, kind: str | tuple[str, ...], help: str) -> Any:
     return dataclasses.field(default=default, metadata={"flag": OptionFlag(kind, help)})
 
 
+def epsilon() -> Any:
+    return option(0.0, "number", "the share of what all attributes achieve that may be given up, from 0 to 1")
+
+
 class Criterion(ABC):
     """The user's choice, as a frozen dataclass of its options. It holds no data, so one serves any number of tables."""
 
     name: ClassVar[str]
+    approximated: ClassVar[tuple[str, ...]] = ("class",)
+    """What names each set of rows that has approximations."""
 
     @property
     def needs(self) -> Needs:
         return Needs()
+
+    @property
+    def tolerance(self) -> float | None:
+        """The ε by which the criterion's own measure of the whole table may fall short. None if rows are judged singly.
+
+        With one, the oracle's requirements are enough for a set to preserve, but are not all needed.
+        """
+        return None
 
     @abstractmethod
     def bind(self, rows: Rows, settings: Settings) -> CriterionOracle:
@@ -54,15 +66,11 @@ class Criterion(ABC):
         return ()
 
     def approximations(self, oracle: CriterionOracle, rows: Rows, chosen: int) -> Approximations | None:
-        """The lower and upper approximations under `chosen`, where the criterion has such."""
-        return None
-
-
-class Approximations(NamedTuple):
-    levels: tuple[str, ...]
-    """What the parts of each key stand for."""
-    masks: dict[Any, tuple[np.ndarray, np.ndarray]]
-    """Per approximated set of rows, its lower and upper approximation."""
+        """Those under `chosen`, each named by a tuple of `approximated`, where the criterion has such."""
+        if rows.decision is None or oracle.measure is None or (found := oracle.measure.approximations(chosen)) is None:
+            return None
+        classes = rows.decision.listed_levels()
+        return (((classes[code - 1],), lower, upper) for code, lower, upper in found)
 
 
 def _fields(criterion: Any) -> tuple[dataclasses.Field, ...]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from solverred.common.options import listed
-from solverred.criteria.base import Approximations, Criterion, option
+from solverred.criteria.base import Criterion, option
 from solverred.errors import InputError, check_choice
 from solverred.table.needs import Needs
 
 if TYPE_CHECKING:
-    from solverred.oracles.protocols import CriterionOracle, Settings
+    from solverred.oracles.protocols import Approximations, CriterionOracle, Settings
     from solverred.table.rows import Rows
 
 UNIONS = ("upward", "downward", "both")
@@ -31,6 +31,7 @@ class Dominance(Criterion):
     orders: Mapping[Any, Sequence[Any]] | None = option(None, "orders", "a column's values in order")
 
     name = "dominance"
+    approximated = ("union", "class")
 
     def __post_init__(self) -> None:
         check_choice("unions", self.unions, UNIONS)
@@ -65,6 +66,5 @@ class Dominance(Criterion):
         ranks, floor, ceiling = found
         alive = ~np.isnan(ranks)
         classes = sorted(dict(zip(ranks[alive].tolist(), decision.values().tolist(), strict=True)).items())
-        masks = {("at least", name): (alive & (floor >= rank), alive & (ceiling >= rank)) for rank, name in classes}
-        masks |= {("at most", name): (alive & (ceiling <= rank), alive & (floor <= rank)) for rank, name in classes}
-        return Approximations(("union", "class"), masks)
+        yield from ((("at least", name), alive & (floor >= at), alive & (ceiling >= at)) for at, name in classes)
+        yield from ((("at most", name), alive & (ceiling <= at), alive & (floor <= at)) for at, name in classes)

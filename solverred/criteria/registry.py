@@ -26,6 +26,9 @@ for _place in (
     "dominance:Dominance",
     "related_family:RelatedFamily",
     "neighborhood:Neighborhood",
+    "impurity:Impurity",
+    "variable_precision:VariablePrecision",
+    "fuzzy_rough:FuzzyRough",
 ):
     register(pkgutil.resolve_name(f"solverred.criteria.{_place}"))
 

@@ -87,11 +87,11 @@ class CoveringOracle(CriterionOracle, Measure):
     def consistent(self) -> np.ndarray:
         return ~bits.missed_by(self.related_sets(), (1 << self.width) - 1)
 
-    def worse(self, chosen: int) -> np.ndarray:
+    def worse(self, chosen: int, among: np.ndarray | None = None) -> np.ndarray:
         self._calls += 1
         worse = bits.missed_by(self.related_sets(), chosen) & (not self.one_class)
         worse[worse] = self.related_sets()[worse].any(axis=1)
-        return worse
+        return worse if among is None else worse & among
 
     def loss(self, chosen: int, only_consistent: bool, among: Any = None) -> tuple[int, Any]:
         among = self.related_sets()[self.worse(chosen)] if among is None else among[bits.missed_by(among, chosen)]
@@ -106,7 +106,7 @@ class CoveringOracle(CriterionOracle, Measure):
     def of_rows(self, rows: np.ndarray, chosen: int, each: int | None) -> Iterator[Requirements]:
         yield self.clauses_at(rows[self.worse(chosen)[rows]])
 
-    def told_apart_by_gaps(self, chosen: int) -> Requirements:
+    def told_apart_by_gaps(self, chosen: int, among: np.ndarray | None = None) -> Requirements:
         return self.no_requirements()
 
 

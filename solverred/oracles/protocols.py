@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from solverred.common.clock import checkpoint
 from solverred.model.oracle import Oracle
 from solverred.model.requirements import NO_ROW, Requirements
 from solverred.oracles.cases import NEW
@@ -26,8 +27,69 @@ class Settings:
     jobs: int = 1
 
 
+TIE = 1e-9
+"""Shares, distances and means that differ by no more than this count as equal, however they were rounded."""
+Approximations = Iterator[tuple[Any, np.ndarray, np.ndarray]]
+"""Each set of rows, with its lower and upper approximation: masks over the rows or, for fuzzy sets, degrees."""
+
+
+class Grade(ABC):
+    """The criterion's own measure of a whole set, such as the positive rows or the entropy removed.
+
+    It is counted in whole *points*, so that every machine adds it up alike.
+    """
+
+    best: int
+    """The points of all attributes together."""
+    whole: np.ndarray
+    """Per subtable, the points that would make its dependency 1."""
+    tie = 0
+    """Points that differ by no more than this are equal but for rounding."""
+
+    @abstractmethod
+    def loss(self, chosen: int, among: Any = None) -> tuple[int, Any]:
+        """How many points a set lacks, and a value for `among` that speeds up the same call on a superset.
+
+        A superset never lacks more.
+        """
+
+    @abstractmethod
+    def at_most(self, allowed: int) -> Oracle:
+        """The oracle that accepts the sets with no greater loss."""
+
+    def points(self, chosen: int) -> np.ndarray:
+        """Per subtable."""
+        return np.array([self.best - self.loss(chosen)[0]])
+
+    def gains(self, chosen: int, offered: list[int]) -> np.ndarray:
+        """The points that each offered attribute would add."""
+        lost, among = self.loss(chosen)
+        gains = []
+        for attribute in offered:
+            checkpoint()
+            gains.append(lost - self.loss(chosen | 1 << attribute, among)[0])
+        return np.array(gains, np.int64)
+
+    def dependency(self, points: int) -> float:
+        return points / whole if (whole := int(self.whole.sum())) else 1.0
+
+    def impurity(self, points: int) -> float | None:
+        """The mean impurity that goes with so many points, where that is what is measured."""
+        return None
+
+    def allowance(self, epsilon: float) -> int | None:
+        """The loss that a criterion's ε allows. None if that rules out just what the exact requirements do."""
+        return int(epsilon * self.best) + self.tie
+
+    def in_words(self, points: int) -> str:
+        return f"a dependency of {self.dependency(points):.4f}"
+
+
 class Measure(ABC):
     """Says how each row fares under a set. Masks over rows are false at removed rows."""
+
+    monotone = True
+    """Whether a positive row stays so when attributes are added."""
 
     @abstractmethod
     def consistent(self) -> np.ndarray:
@@ -38,15 +100,24 @@ class Measure(ABC):
         return int(np.count_nonzero(self.consistent()))
 
     @abstractmethod
-    def worse(self, chosen: int) -> np.ndarray:
-        """The rows that fare worse under `chosen` than under all attributes."""
+    def worse(self, chosen: int, among: np.ndarray | None = None) -> np.ndarray:
+        """The rows that fare worse under `chosen` than under all attributes. With `among`, only those in that mask."""
+
+    def outvoted(self, chosen: int) -> np.ndarray | None:
+        """Where the criterion is a vote: the rows that it gets wrong."""
+        return None
+
+    def grade(self, among: np.ndarray | None = None) -> Grade | None:
+        """The criterion's own measure, of all rows or of those in a mask. None where it counts the positive rows."""
+        return None
 
     def positive(self, chosen: int) -> np.ndarray:
         return self.consistent() & ~self.worse(chosen)
 
-    @abstractmethod
     def loss(self, chosen: int, only_consistent: bool, among: Any = None) -> tuple[int, Any]:
         """How many rows fare worse, and a value for `among` that speeds up the same call on a superset."""
+        worse = self.worse(chosen, self.consistent() if among is None and only_consistent else among)
+        return int(np.count_nonzero(worse)), worse
 
     @abstractmethod
     def row_weights(self) -> np.ndarray:
@@ -59,13 +130,20 @@ class Measure(ABC):
         The row is their first witness, and its requirements stay in one block wherever they can.
         """
 
-    def witness(self, requirements: Requirements) -> list[int]:
-        """The rows to show for the first of these requirements."""
+    def witness(self, requirements: Requirements, owned: bool = False) -> list[int]:
+        """The rows to show for the first of these requirements. If `owned`, its first witness is one of them."""
         return [row for row in requirements.witnesses[0].tolist() if row != NO_ROW]
 
     @abstractmethod
-    def told_apart_by_gaps(self, chosen: int) -> Requirements:
-        """A requirement that the preserving set `chosen` meets by nothing but a missing cell, if there is one."""
+    def told_apart_by_gaps(self, chosen: int, among: np.ndarray | None = None) -> Requirements:
+        """A requirement that the preserving set `chosen` meets by nothing but a missing cell, if there is one.
+
+        With `among`, it is a requirement of a row in that mask, and the set need preserve only for those.
+        """
+
+    def approximations(self, chosen: int) -> Approximations | None:
+        """Those of each class, by its code, where the criterion has such."""
+        return None
 
     def subtables(self) -> tuple[np.ndarray, list[Hashable]]:
         """The number of each row's subtable, and the subtables' names."""

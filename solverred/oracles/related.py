@@ -17,7 +17,7 @@ from solverred.model import bits
 from solverred.model.requirements import Requirements
 from solverred.oracles.arrays import with_room
 from solverred.oracles.covering import CoveringOracle
-from solverred.oracles.protocols import Change
+from solverred.oracles.protocols import Approximations, Change
 from solverred.oracles.spatial.coordinates import Coordinates
 
 _MARGIN = 1.001
@@ -188,10 +188,23 @@ class RelatedOracle(CoveringOracle):
         unmet = related and not (related & chosen or self.one_class)
         return self.clauses_at(np.array([row])) if unmet else self.no_requirements()
 
-    def told_apart_by_gaps(self, chosen: int) -> Requirements:
+    def told_apart_by_gaps(self, chosen: int, among: np.ndarray | None = None) -> Requirements:
         known = bits.from_flags(~np.isinf(self.coordinates.values[: self.width, : self.size].T))
-        only_by_gaps = bits.missed_by(self.related[: self.size] & known, chosen) & self.worse(0)
+        only_by_gaps = bits.missed_by(self.related[: self.size] & known, chosen) & self.worse(0, among)
         return self.clauses_at(np.flatnonzero(only_by_gaps)[:1])
+
+    def approximations(self, chosen: int) -> Approximations:
+        """A row is in a class's upper approximation unless a granule that holds it has no row of that class."""
+        decisions, positive, alive = self.coordinates.decisions, self.positive(chosen), self.coordinates.alive()
+        values, place = self.coordinates.values.copy(), np.zeros(1, np.int64)
+        scratch = np.empty((2, self._count)), np.empty(self._count, bool)
+        for decision in np.unique(decisions[alive]).astype(int).tolist():
+            own, related = decisions == decision, np.zeros_like(self.related_sets())
+            values[-1, : self.size] = 1 + own
+            for attribute in bits.members(chosen):
+                checkpoint()
+                _cover(values, self._orders, self._count, attribute, place, -1, self._reach, *scratch, related)
+            yield decision, own & positive, own | (alive & ~related.any(axis=1))
 
     def still_holds(self, requirements: Requirements) -> np.ndarray:
         rows = requirements.witnesses[:, 0]

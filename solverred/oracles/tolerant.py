@@ -8,16 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from solverred.common.clock import checkpoint
 from solverred.model.effort import CALL
+from solverred.model.oracle import Oracle
 from solverred.model.pruning import grow
 from solverred.model.requirements import Requirements, SoftGroups
 from solverred.oracles.monotone import Monotone
-from solverred.oracles.protocols import CriterionOracle
+from solverred.oracles.protocols import CriterionOracle, Grade
 
 _PASSES_PER_CLAUSE = 4
 """Growing a failing set costs about so many full passes, since each step looks at fewer rows."""
@@ -64,3 +65,29 @@ class Tolerant(Monotone):
     def members_cost(self) -> float:
         listing = self._exact.listing
         return np.inf if listing is None else 2 * listing.listing_cost(0)  # a pair may stand in both its rows' groups
+
+
+class PositiveRows(Grade):
+    """The grade of the criteria that have none of their own: a point for each positive row."""
+
+    def __init__(self, exact: CriterionOracle, judged: np.ndarray) -> None:
+        """`judged` is the mask of the rows that count."""
+        assert exact.measure is not None
+        self._exact, self._rows = exact, exact.measure
+        self._subtables, names = self._rows.subtables()
+        self.best, self.whole = self._rows.consistent_count, np.bincount(self._subtables[judged], minlength=len(names))
+
+    def loss(self, chosen: int, among: Any = None) -> tuple[int, Any]:
+        return self._rows.loss(chosen, True, among)
+
+    def at_most(self, allowed: int) -> Oracle:
+        return Tolerant(self._exact, allowed, only_consistent=True)
+
+    def points(self, chosen: int) -> np.ndarray:
+        checkpoint()
+        return np.bincount(self._subtables[self._rows.positive(chosen)], minlength=len(self.whole))
+
+    def gains(self, chosen: int, offered: list[int]) -> np.ndarray:
+        if self._rows.monotone:
+            return super().gains(chosen, offered)
+        return np.array([self.points(chosen | 1 << each).sum() for each in offered]) - self.points(chosen).sum()

@@ -19,8 +19,8 @@ from solverred.solvers.portfolio import Portfolio
 from solverred.solvers.search import Search
 
 _THRESHOLDS = (
-    "under Euclidean or Manhattan distance small gaps add up, so the model is thresholds, not clauses; "
-    'use to_cp_sat(), the opb or lp format, or metric="chebyshev"'
+    "under this metric or t-norm small gaps add up, so the model is thresholds, not clauses; "
+    'use to_cp_sat(), the opb or lp format, or metric="chebyshev" or tnorm="min"'
 )
 
 

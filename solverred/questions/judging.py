@@ -34,7 +34,7 @@ def verify(state: State, chosen: int) -> Verdict:
         fatal_loss=() if preserves else names.of(notes.fatal_loss(state, chosen)),
         violations=violations,
         given_up=notes.given_up(state, chosen),
-        **notes.context(state, *(notes.on_set(state, chosen) if preserves else ())),
+        **notes.context(state, *(notes.on_set(state, chosen) if preserves else notes.on_grade(state, chosen))),
     )
 
 
@@ -107,9 +107,9 @@ def _reason(state: State, chosen: int, attribute: int) -> Reason:
     needed, required = not problem.preserves(rest), bool(problem.constraints.required >> attribute & 1)
     offered = problem.constraints.open_to(rest) & ~chosen if needed and not required else 0
     confused: Labels = ()
-    if measure := subject.oracle.measure:
-        lost = measure.worse(rest)
-        confused = subject.labels_of(lost & ~measure.worse(chosen) if state.setup.max_loss else lost)
+    if subject.oracle.measure:
+        lost = notes.worse_off(state, rest)
+        confused = subject.labels_of(lost & ~notes.worse_off(state, chosen) if state.is_tolerant else lost)
     return Reason(
         attribute=subject.names[attribute],
         needed=needed,

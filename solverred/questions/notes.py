@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from solverred.common.wording import counted
+from solverred.criteria.fuzzy_rough import FuzzyRough
 from solverred.questions.state import State
 from solverred.table.identifiers import LEAST_ROWS
 
@@ -15,10 +17,12 @@ def context(state: State, *notes: str) -> dict[str, Any]:
     """The fields that all results share."""
     subject, measure = state.subject, state.subject.oracle.measure
     own = subject.criterion.notes(subject.oracle, subject.labels) if subject.criterion else ()
+    if state.setup.focus:
+        own += (f"Local: about {counted(subject.judged_count, 'row')}, judged against all {subject.row_count:,}.",)
     return {
         "criterion": subject.criterion_name,
         "delta": subject.delta,
-        "rows": subject.row_count if measure or subject.rows else None,
+        "rows": subject.judged_count if measure or subject.rows else None,
         "consistent_rows": measure.consistent_count if measure else None,
         "notes": subject.remarks + subject.oracle.remarks + own + notes,
     }
@@ -38,14 +42,34 @@ def fatal_loss(state: State, chosen: int) -> int:
 
 
 def given_up(state: State, chosen: int) -> tuple[Hashable, ...]:
-    return state.subject.labels_of(state.subject.measure("max_loss").worse(chosen)) if state.setup.max_loss else ()
+    if not state.is_tolerant:
+        return ()
+    measure = state.subject.measure("max_loss")
+    rows = measure.worse(chosen) if state.setup.max_loss else measure.outvoted(chosen)
+    return () if rows is None else state.subject.labels_of(rows)
+
+
+def worse_off(state: State, chosen: int) -> np.ndarray:
+    """The mask of the rows that a vote gets wrong or, where there is no vote, that fare worse."""
+    measure = state.subject.measure("explain")
+    return measure.worse(chosen) if (outvoted := measure.outvoted(chosen)) is None else outvoted
 
 
 def on_set(state: State, chosen: int) -> tuple[str, ...]:
     """What a user should know before relying on this preserving set."""
     if not chosen:
         return (f"The empty set is the reduct, because {_why_empty(state)}.",)
-    return _on_label(state, chosen) or _on_gaps(state, chosen)
+    return on_grade(state, chosen) + (_on_label(state, chosen) or _on_gaps(state, chosen))
+
+
+def on_grade(state: State, chosen: int) -> tuple[str, ...]:
+    """Where a set stands by the measure that the criterion's ε is about."""
+    if state.epsilon is None:
+        return ()
+    grade = state.grade
+    points = int(grade.points(chosen).sum()), grade.best, grade.best - (grade.allowance(state.epsilon) or 0)
+    own, best, limit = map(grade.in_words, points)
+    return (f"This set has {own}. All attributes have {best}, and epsilon = {state.epsilon:g} allows {limit}.",)
 
 
 def _on_label(state: State, chosen: int) -> tuple[str, ...]:
@@ -53,14 +77,18 @@ def _on_label(state: State, chosen: int) -> tuple[str, ...]:
     if rows is None or rows.decision is None or chosen.bit_count() > 1 or rows.count < LEAST_ROWS or rows.tail:
         return ()
     column = rows.conditions[chosen.bit_length() - 1]
-    if (column.numeric and state.subject.delta is not None) or not column.is_unique:
+    if (column.numeric and _compares_gaps(state)) or not column.is_unique:
         return ()
     return (f"{column.name!r} differs in every row; if it only labels them, ignore it.",)
 
 
+def _compares_gaps(state: State) -> bool:
+    return state.subject.delta is not None or isinstance(state.subject.criterion, FuzzyRough)
+
+
 def _on_gaps(state: State, chosen: int) -> tuple[str, ...]:
     subject, setup = state.subject, state.setup
-    if subject.rows is None or setup.settings.missing == "any" or setup.max_loss or not chosen & subject.rows.gaps:
+    if subject.rows is None or setup.settings.missing == "any" or state.is_tolerant or not chosen & subject.rows.gaps:
         return ()
     if (measure := subject.oracle.measure) is None:
         return ()
@@ -78,6 +106,12 @@ def _why_empty(state: State) -> str:
         return "the criterion holds without any attribute; make it stricter"
     if state.setup.max_loss and measure.worse(0).any():
         return "max_loss allows every row at stake to be given up; lower it"
+    if state.epsilon is not None and measure.worse(0).any():
+        if state.epsilon:
+            return "epsilon allows all that the attributes achieve to be given up; lower it"
+        return "no attribute makes a vote more often right; add columns, or change the measure"
+    if state.setup.focus:
+        return "these rows fare no better under all attributes; choose other rows, or add columns"
     if subject.rows is None:
         return "there is no clause to hit"
     decisions = subject.rows.compacted()[0].decision

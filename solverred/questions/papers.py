@@ -10,27 +10,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solverred.common.clock import checkpoint
 from solverred.errors import InputError
 from solverred.model import bits
 from solverred.model.problem import Problem
 from solverred.model.pruning import core
-from solverred.oracles.protocols import Measure, Tallies
+from solverred.oracles.protocols import Grade, Tallies
 from solverred.questions.state import Picks, State
 
 
-def positive_counts(measure: Measure, chosen: int) -> np.ndarray:
-    """Per subtable, the size of the positive region."""
-    checkpoint()
-    subtables, names = measure.subtables()
-    return np.bincount(subtables[measure.positive(chosen)], minlength=len(names))
+def changes(grade: Grade, chosen: int, attributes: list[int]) -> np.ndarray:
+    """Per subtable and attribute, the points that it has a part in within `chosen`, or would add to it."""
+    base = grade.points(chosen)
+    columns = [(grade.points(chosen ^ 1 << each) - base) * (-1 if chosen >> each & 1 else 1) for each in attributes]
+    return _beyond_ties(grade, np.array(columns, np.int64).reshape(len(attributes), len(base)).T)
 
 
-def changes(measure: Measure, chosen: int, attributes: list[int]) -> np.ndarray:
-    """Per subtable and attribute, how many positive rows hang on dropping it from `chosen`, or on adding it."""
-    base = positive_counts(measure, chosen)
-    columns = [np.abs(positive_counts(measure, chosen ^ 1 << attribute) - base) for attribute in attributes]
-    return np.array(columns, np.int64).reshape(len(attributes), len(base)).T
+def _beyond_ties(grade: Grade, points: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(points) > grade.tie, points, 0)
 
 
 @dataclass(frozen=True)
@@ -39,35 +35,33 @@ class _Method:
     """The attributes to take at once."""
     scores: Callable[[int, list[int]], np.ndarray]
     """Given the chosen set, a score for each candidate."""
+    tie: int = 0
+    """Scores that differ by no more than this are equal."""
+
+    def pick(self, scores: np.ndarray, prices: np.ndarray) -> int:
+        """The position of the first that has the best score for its price."""
+        return int(np.argmax((scores + self.tie * (scores > 0)) / prices >= (scores / prices).max()))
 
 
-def _pair_count(problem: Problem, measure: Measure, tallies: Tallies) -> _Method:
+def _pair_count(problem: Problem, grade: Grade, tallies: Tallies) -> _Method:
     cells = tallies.cells()
     if cells is None:
         raise InputError("pair-count counts pairs of rows, and this criterion has a clause per row instead; use degree")
     return _Method(0, lambda chosen, offered: (cells * (tallies.separated(chosen) > 0))[offered])
 
 
-def _degree(problem: Problem, measure: Measure, tallies: Tallies) -> _Method:
+def _degree(problem: Problem, grade: Grade, tallies: Tallies) -> _Method:
     return _Method(core(problem), lambda chosen, offered: tallies.separated(chosen)[offered])
 
 
-def _significance(problem: Problem, measure: Measure, tallies: Tallies) -> _Method:
-    def gain(chosen: int, lost: int, among: object) -> int:
-        checkpoint()
-        return lost - measure.loss(chosen, True, among)[0]
-
-    def gains(chosen: int, offered: list[int]) -> np.ndarray:
-        lost, among = measure.loss(chosen, True)
-        return np.array([gain(chosen | 1 << attribute, lost, among) for attribute in offered])
-
-    return _Method(core(problem), gains)
+def _significance(problem: Problem, grade: Grade, tallies: Tallies) -> _Method:
+    return _Method(core(problem), lambda chosen, offered: _beyond_ties(grade, grade.gains(chosen, offered)), grade.tie)
 
 
-def _significance_matrix(problem: Problem, measure: Measure, tallies: Tallies) -> _Method:
+def _significance_matrix(problem: Problem, grade: Grade, tallies: Tallies) -> _Method:
     needed = bits.members(core(problem))  # any other column of H[C] is all zeros
-    first = bits.mask_of(np.compress(changes(measure, problem.everything, needed).all(axis=0), needed))
-    return _Method(first, lambda chosen, offered: np.count_nonzero(changes(measure, chosen, offered), axis=0))
+    first = bits.mask_of(np.compress((changes(grade, problem.everything, needed) > 0).all(axis=0), needed))
+    return _Method(first, lambda chosen, offered: (changes(grade, chosen, offered) > 0).sum(axis=0))
 
 
 METHODS = {
@@ -84,8 +78,8 @@ def run(name: str, state: State, start: int) -> Picks | None:
     if oracle.measure is None or oracle.tallies is None:
         raise InputError(f"{name} counts rows, and a custom criterion only says true or false; use the default method")
     if name == "degree" and not oracle.no_requirements().clausal:
-        raise InputError("degree counts clauses, and distances that add up give none; use significance, or chebyshev")
-    method = METHODS[name](problem, oracle.measure, oracle.tallies)
+        raise InputError("degree counts clauses, and distances that add up give none; use significance or pair-count")
+    method = METHODS[name](problem, state.grade, oracle.tallies)
     chosen, prices = start | method.first, np.array(constraints.costs, float) + 1e-9
     order, stalls = bits.members(start) + bits.members(method.first & ~start), list[int]()
     while constraints.allows(chosen):
@@ -94,7 +88,7 @@ def run(name: str, state: State, start: int) -> Picks | None:
         if not (offered := bits.members(constraints.open_to(chosen))):
             break
         scores = method.scores(chosen, offered)
-        order.append(offered[int(np.argmax(scores / prices[offered]))])
-        stalls += [] if scores.any() else order[-1:]
+        order.append(offered[method.pick(scores, prices[offered])])
+        stalls += [] if scores.max() > 0 else order[-1:]
         chosen |= 1 << order[-1]
     return None

@@ -13,6 +13,7 @@ from solverred.criteria.base import Criterion
 from solverred.errors import InputError, check_choice
 from solverred.oracles.protocols import Settings
 from solverred.questions.costs import is_pair
+from solverred.questions.focus import Focus
 
 WISHES = ("costs", "shared_costs", "require", "forbid", "at_most_one")
 
@@ -28,6 +29,8 @@ class Setup:
     jobs: int
     """As given, so that -1 means all cores on whichever machine loads the reducer."""
     settings: Settings
+    focus: Focus | None = None
+    """The rows of a local reducer."""
 
     @classmethod
     def of(
@@ -39,6 +42,7 @@ class Setup:
         redundancy: int = 0,
         jobs: int = -1,
         seed: int = 0,
+        focus: Any = None,
         **wishes: Any,
     ) -> Setup:
         check_choice("missing", missing, ("value", "any"))
@@ -46,11 +50,17 @@ class Setup:
             raise InputError(f"jobs must be a number of threads, or -1 for all cores; got {jobs!r}")
         settings = Settings(missing, whole("seed", seed), _cores() if jobs == -1 else int(jobs))
         copies = {option: _copied(option, value) for option, value in wishes.items()}
-        return cls(criterion, copies, share("max_loss", max_loss), whole("redundancy", redundancy), int(jobs), settings)
+        max_loss, redundancy = share("max_loss", max_loss), whole("redundancy", redundancy)
+        if max_loss and criterion is not None and criterion.tolerance is not None:
+            raise InputError(
+                "max_loss and the criterion's epsilon are both tolerances, as is a vote's share of errors; "
+                "drop max_loss, and set epsilon"
+            )
+        return cls(criterion, copies, max_loss, redundancy, int(jobs), settings, focus and Focus(*focus))
 
     def options(self) -> dict[str, Any]:
         """The keywords of `Setup.of`."""
-        own = {"max_loss": self.max_loss, "redundancy": self.redundancy, "jobs": self.jobs}
+        own = {"max_loss": self.max_loss, "redundancy": self.redundancy, "jobs": self.jobs, "focus": self.focus}
         return {**own, "missing": self.settings.missing, "seed": self.settings.seed, **self.wishes}
 
 

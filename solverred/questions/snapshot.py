@@ -27,7 +27,8 @@ from solverred.table.columns import Column
 from solverred.table.labels import RowLabels
 from solverred.table.rows import Roles, Rows
 
-VERSION = 1
+VERSION = 2
+"""Version 1 had no `focus` among the options, which means that there is none."""
 Data = dict[str, Any]
 _COLUMN_TYPE = ("order", "declared", "precision", "spelt")
 

@@ -5,14 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from solverred.errors import InputError
 from solverred.model.constraints import Constraints
+from solverred.model.oracle import Oracle
 from solverred.model.problem import Problem
 from solverred.model.requirements import Requirements
+from solverred.oracles.protocols import CriterionOracle, Grade
 from solverred.oracles.redundant import Redundant
-from solverred.oracles.tolerant import Tolerant
+from solverred.oracles.tolerant import PositiveRows, Tolerant
 from solverred.questions.defaults import Watch
 from solverred.questions.setup import Setup
 from solverred.questions.subject import Subject
@@ -57,8 +60,10 @@ class State:
     picks: dict[str, Picks | None] = field(default_factory=dict)
     """Per method, those of its last run on these rows."""
     search: Search = field(init=False)
-    """Over the whole problem: the criterion's, wrapped for `max_loss` and `redundancy`."""
+    """Over the whole problem: the criterion's, wrapped for a tolerance and `redundancy`."""
     redundant: Redundant | None = field(init=False)
+    lent: CriterionOracle | None = None
+    """An oracle of these rows that no update changes, which all the local reducers share."""
     superseded: bool = False
     """An update has made a newer state."""
     spoilt: bool = False
@@ -74,15 +79,38 @@ class State:
         self.start_search()
 
     def start_search(self) -> None:
-        allowed = math.floor(self.setup.max_loss * self.subject.row_count + _ROUNDING)
         problem, self.redundant = self.exact, None
-        if allowed:
-            tolerant = Problem.over(Tolerant(self.subject.oracle, allowed), problem.constraints, problem.names)
-            problem = replace(tolerant, stricter=problem)
+        if tolerant := self._tolerant():
+            problem = replace(Problem.over(tolerant, problem.constraints, problem.names), stricter=problem)
         if self.setup.redundancy:
             self.redundant = Redundant(problem, self.setup.redundancy)
             problem = Problem.over(self.redundant, problem.constraints, problem.names)
         self.search = Search(problem)
+
+    def _tolerant(self) -> Oracle | None:
+        if self.epsilon is None:
+            rows = self.setup.max_loss and math.floor(self.setup.max_loss * self.subject.judged_count + _ROUNDING)
+            return Tolerant(self.subject.oracle, int(rows)) if rows else None
+        if isinstance(self.grade, PositiveRows):
+            raise InputError(
+                "errors and epsilon limit the impurity of the whole table, and say nothing of single rows; "
+                "for local reducts use entropy without epsilon, or variable precision"
+            )
+        allowed = self.grade.allowance(self.epsilon)
+        return None if allowed is None else self.grade.at_most(allowed)
+
+    @property
+    def epsilon(self) -> float | None:
+        return None if self.subject.criterion is None else self.subject.criterion.tolerance
+
+    @property
+    def is_tolerant(self) -> bool:
+        """Whether a preserving set may leave some rows worse off."""
+        return bool(self.setup.max_loss) or self.epsilon is not None
+
+    @cached_property
+    def grade(self) -> Grade:
+        return self.subject.measure("dependency").grade() or PositiveRows(self.subject.oracle, self.subject.judged())
 
     @property
     def problem(self) -> Problem:

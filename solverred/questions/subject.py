@@ -13,6 +13,7 @@ from solverred.common.options import listed
 from solverred.criteria.base import Criterion
 from solverred.errors import InputError
 from solverred.model.names import Names
+from solverred.oracles.local import Local
 from solverred.oracles.protocols import CriterionOracle, Measure
 from solverred.table.rows import Rows
 
@@ -34,6 +35,18 @@ class Subject:
     @property
     def row_count(self) -> int:
         return len(self.row_labels) if self.rows is None else self.rows.count
+
+    @property
+    def judged_count(self) -> int:
+        return int(self.oracle.focus.sum()) if isinstance(self.oracle, Local) else self.row_count
+
+    def judged(self) -> np.ndarray:
+        """The mask of the rows that the answers are about: the current ones, or those of a local reducer."""
+        if isinstance(self.oracle, Local):
+            return self.oracle.focus
+        judged = np.ones(len(self.row_labels) if self.rows is None else self.rows.size, bool)
+        judged[list(self.rows.removed if self.rows else ())] = False
+        return judged
 
     def set_of(self, option: str, given: Any) -> int:
         """From names, or from a mask over the attributes. A mask may also have an entry for each identifier."""

@@ -1,11 +1,12 @@
 """The best dependency within each size or budget.
 
-The search asks, again and again, for the cheapest set that loses fewer rows than the last. The allowance only shrinks,
+The search asks, again and again, for the cheapest set that loses less than the last. The allowance only shrinks,
 so every clause and every bound carries over. Under redundancy, a set counts as it stands after its worst failure.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from solverred.common.clock import GRACE, STOPS, Clock, checkpoint, status_of
@@ -13,7 +14,7 @@ from solverred.model import bits
 from solverred.model.oracle import Oracle
 from solverred.model.problem import Problem
 from solverred.oracles.redundant import Redundant
-from solverred.oracles.tolerant import Tolerant
+from solverred.oracles.tolerant import PositiveRows
 from solverred.questions import notes
 from solverred.questions.feasibility import first_reduct
 from solverred.questions.state import State
@@ -23,40 +24,46 @@ from solverred.solvers.search import Search
 
 
 class _Loss:
-    """How many consistent rows a set loses."""
+    """How many points a set loses. The failures that count are those after which all attributes lose nothing."""
 
     def __init__(self, state: State) -> None:
-        self._state, self._spare = state, state.setup.redundancy
-        self._failures = Redundant(state.exact, self._spare)
+        self._grade, self._spare = state.grade, state.setup.redundancy
+        self._judge = state.exact if state.epsilon is None else Problem.over(state.grade.at_most(state.grade.tie))
+        self._failures = Redundant(self._judge, self._spare)
 
-    def __call__(self, chosen: int, among: object = None) -> int:
-        """`among` speeds this up, if the measure gave it for a subset."""
-        measure, worst = self._state.subject.measure("tradeoff"), 0
+    def failures(self, chosen: int) -> Iterator[int]:
         for lost in (0, *self._failures.losses(chosen)):
             checkpoint()
-            worst = max(worst, measure.loss(chosen & ~lost, True, None if lost else among)[0])
-        return worst
+            yield lost
 
-    def at_most(self, rows: int) -> Oracle:
-        tolerant = Tolerant(self._state.subject.oracle, rows, only_consistent=True)
-        return Redundant(Problem.over(tolerant), self._spare, self._state.exact) if self._spare else tolerant
+    def __call__(self, chosen: int, among: object = None) -> int:
+        """`among` speeds this up, if the grade gave it for a subset."""
+        worst = 0
+        for lost in self.failures(chosen):
+            worst = max(worst, self._grade.loss(chosen & ~lost, None if lost else among)[0])
+        return worst if worst > self._grade.tie else 0
+
+    def below(self, lost: int) -> Oracle:
+        tolerant = self._grade.at_most(max(lost - 1 - self._grade.tie, self._grade.tie))
+        return Redundant(Problem.over(tolerant), self._spare, self._judge) if self._spare else tolerant
 
 
 def tradeoff(state: State, portfolio: Portfolio, clock: Clock) -> Tradeoff:
-    measure, constraints = state.subject.measure("tradeoff"), state.exact.constraints
+    measure, grade, constraints = state.subject.measure("tradeoff"), state.grade, state.exact.constraints
     if not constraints.allows(constraints.required):
         first_reduct(state, portfolio)  # raises, with the conflict
     loss = _Loss(state)
     losses = {constraints.required: loss(constraints.required)}
-    search, status = Search(Problem.over(loss.at_most(0), constraints)), "complete"
+    search, status = Search(Problem.over(loss.below(0), constraints)), "complete"
     try:
         with clock.running(GRACE):
             _sketch(state, portfolio, loss, losses)
         with clock.running():
             lost = losses[constraints.required]
             while lost:
-                search.problem = replace(search.problem, oracle=loss.at_most(lost - 1))
-                search.keep(min((s for s in losses if losses[s] < lost), key=constraints.cost, default=None))
+                search.problem = replace(search.problem, oracle=loss.below(lost))
+                better = (chosen for chosen in losses if losses[chosen] < lost - grade.tie)
+                search.keep(min(better, key=constraints.cost, default=None))
                 portfolio.find_first(search, constraints.required)
                 portfolio.minimise(search)
                 if search.best is None:
@@ -67,13 +74,16 @@ def tradeoff(state: State, portfolio: Portfolio, clock: Clock) -> Tradeoff:
         status = status_of(stop)
     points = []
     for budget, chosen in _front(state, losses):
-        positive = measure.consistent_count - losses[chosen]
+        positive = grade.best - losses[chosen]
+        if not isinstance(grade, PositiveRows):
+            positive = min(int(measure.positive(chosen & ~lost).sum()) for lost in loss.failures(chosen))
         proven = status == "complete" or budget < search.bound or not losses[chosen]
         points.append(
             Point(
                 budget=constraints.shown(budget),
                 attributes=state.subject.names.of(chosen),
-                dependency=positive / max(state.subject.row_count, 1),
+                dependency=grade.dependency(grade.best - losses[chosen]),
+                impurity=grade.impurity(grade.best - losses[chosen]),
                 positive_rows=positive,
                 proven=proven,
             )
@@ -89,8 +99,8 @@ def tradeoff(state: State, portfolio: Portfolio, clock: Clock) -> Tradeoff:
 
 def _sketch(state: State, portfolio: Portfolio, loss: _Loss, losses: dict[int, int]) -> None:
     """Good sets of every size, to show should time run out: the best reduct thinned out, and forward selection."""
-    measure, constraints = state.subject.measure("tradeoff"), state.exact.constraints
-    reduct = Search(state.exact) if state.setup.max_loss else state.search
+    constraints = state.exact.constraints
+    reduct = Search(state.exact) if state.is_tolerant else state.search
     portfolio.find_first(reduct, constraints.required)
     chosen = reduct.best or constraints.required
     losses[chosen] = loss(chosen)
@@ -103,7 +113,7 @@ def _sketch(state: State, portfolio: Portfolio, loss: _Loss, losses: dict[int, i
         and (offered := bits.members(constraints.open_to(chosen)))
         and constraints.cost(chosen) < reduct.upper
     ):
-        among = measure.loss(chosen, True)[1]
+        among = state.grade.loss(chosen)[1]
         lost, chosen = min((loss(chosen | 1 << attribute, among), chosen | 1 << attribute) for attribute in offered)
         losses[chosen] = lost
 
@@ -114,7 +124,7 @@ def _front(state: State, losses: dict[int, int]) -> list[tuple[int, int]]:
     front: list[tuple[int, int]] = []
     by_size = constraints == constraints.by_size()
     for cost, loss, chosen in sorted((constraints.cost(chosen), loss, chosen) for chosen, loss in losses.items()):
-        if not front or loss < losses[front[-1][1]]:
+        if not front or loss < losses[front[-1][1]] - state.grade.tie:
             front += [(size, front[-1][1]) for size in range(front[-1][0] + 1, cost)] if front and by_size else []
             front.append((cost, chosen))
     return front

@@ -21,9 +21,10 @@ from solverred.model.pruning import is_reduct
 from solverred.model.requirements import Requirements
 from solverred.oracles.cases import CASES, cases_by_codes
 from solverred.oracles.protocols import Change, Updater
-from solverred.questions import notes, reviewing
+from solverred.questions import notes, opening, reviewing
 from solverred.questions.requests import Request, most_in_turn
 from solverred.questions.state import Memory, State
+from solverred.questions.subject import Subject
 from solverred.results.answers import Update
 from solverred.table.columns import Column
 
@@ -57,9 +58,10 @@ def apply(old: State, request: Request) -> tuple[State, Update]:
     removed = subject.labels(request.removed) if request.removed else ()
     exact = Problem(subject.oracle, old.exact.constraints, old.exact.store.copy(), subject.names)
     in_turn = _change_in_turn(old, request, effect)
-    state = State(old.setup, subject, exact, old.watch, old.memory, old.gaps)
     if not in_turn:
-        _rebuild(state, request, effect)
+        subject, exact = _bound_anew(old, request.batch, request.index)
+        _note_rebuild(old.subject, subject, request, effect)
+    state = State(old.setup, subject, exact, old.watch, old.memory, old.gaps if in_turn else None)
     state, revisions = reviewing.review(state, request)
     # Clauses from a user's function have no rows behind them to check.
     if revisions or effect.rescaled or (updater := state.subject.oracle.updater) is None:
@@ -115,10 +117,8 @@ def _change_in_turn(old: State, request: Request, effect: _Effect) -> bool:
     return updater is not None
 
 
-def _rebuild(state: State, request: Request, effect: _Effect) -> None:
-    before = state.subject.oracle.updater
-    _bind_anew(state, request.batch, request.index)
-    rows, updater = state.subject.table(), state.subject.oracle.updater
+def _note_rebuild(old: Subject, new: Subject, request: Request, effect: _Effect) -> None:
+    before, rows, updater = old.oracle.updater, new.table(), new.oracle.updater
     if request.labels:
         first = rows.size - len(request.labels)
         cases = updater.cases_from(first) if updater else cases_by_codes(rows, first)
@@ -127,16 +127,14 @@ def _rebuild(state: State, request: Request, effect: _Effect) -> None:
     effect.rescaled = bool(before and updater and updater.scale != before.scale)
 
 
-def _bind_anew(state: State, batch: Sequence[Column] = (), index: pd.Index | None = None) -> None:
+def _bound_anew(state: State, batch: Sequence[Column] = (), index: pd.Index | None = None) -> tuple[Subject, Problem]:
     """Compact the rows, build their oracle anew, and point the known requirements at the rows' new numbers."""
     subject, store = state.subject, state.exact.store.copy()
     assert subject.criterion is not None
     rows, numbers = subject.table().compacted(batch, index)
-    oracle = subject.criterion.bind(rows, state.setup.settings)
+    oracle = opening.focused(subject.criterion.bind(rows, state.setup.settings), state.setup, rows)
     store.renumber_rows(numbers)
-    subject, exact = replace(subject, rows=rows, oracle=oracle), replace(state.exact, oracle=oracle, store=store)
-    state.subject, state.exact, state.gaps = subject, exact, None
-    state.start_search()
+    return replace(subject, rows=rows, oracle=oracle), replace(state.exact, oracle=oracle, store=store)
 
 
 def _start_over(state: State) -> None:
@@ -192,6 +190,8 @@ def heal(state: State) -> None:
     """Rebuild the oracle, if a failed update left it half changed."""
     if state.spoilt:
         before = state.search
-        _bind_anew(state)
+        (state.subject, state.exact), state.gaps = _bound_anew(state), None
+        vars(state).pop("grade", None)
+        state.start_search()
         state.search.keep(before.best)
         state.search.bound, state.search.prover, state.spoilt = before.bound, before.prover, False

@@ -66,7 +66,7 @@ class Result(Answer):
     pruned: bool
     """False if the set preserves but may hold a redundant attribute: `prune=False`, or a very early stop."""
     given_up: Labels
-    """The rows that fare worse, which `max_loss` allows."""
+    """The rows that fare worse, which `max_loss` allows, or those that are outvoted under the measure "errors"."""
     method: str
     """The solver that proved it, or else the solver or heuristic that was asked for."""
     seconds: float
@@ -245,6 +245,8 @@ class Point:
     dependency: float
     positive_rows: int
     proven: bool
+    impurity: float | None = None
+    """Under impurity: the mean that the set leaves. `dependency` is then the share that it removes."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -255,25 +257,32 @@ class Tradeoff(Answer):
     seconds: float
 
     def view(self) -> View:
+        has_impurity = self._has_impurity
         rows = [
             (
                 point.budget,
                 f"{point.dependency:.4f}",
+                *([f"{point.impurity:.4f}"] if has_impurity else []),
                 point.positive_rows,
                 point.proven,
                 display.names(point.attributes),
             )
             for point in self.points
         ]
-        headings = ("budget", "dependency", "positive rows", "proven", "attributes")
+        headings = ("budget", "dependency", *["impurity"] * has_impurity, "positive rows", "proven", "attributes")
         return [
             "The best dependency within each size or cost",
             "" if self.complete else f"{display.STOPS[self.status]}, so a point that is not proven may be improved on.",
-            TextTable(headings, rows, headings[:3]),
+            TextTable(headings, rows, headings[:-2]),
         ]
 
+    @property
+    def _has_impurity(self) -> bool:
+        return any(point.impurity is not None for point in self.points)
+
     def _records(self) -> Any:
-        return _columns(Point, self.points)
+        columns = _columns(Point, self.points)
+        return {name: cells for name, cells in columns.items() if name != "impurity" or self._has_impurity}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -10,9 +10,20 @@ import pytest
 
 import solverred as sr
 from tests import checks, reference
-from tests.scenarios import CLASSICAL, KINDS, SOLVERS, Scenario, cases, larger, random_wishes
+from tests.scenarios import (
+    CLASSICAL,
+    CRITERIA,
+    GRADED,
+    KINDS,
+    SOLVERS,
+    WITH_DELTA,
+    Scenario,
+    cases,
+    larger,
+    random_wishes,
+)
 
-PAIRWISE_CLAUSES = (*CLASSICAL, "dominance", "chebyshev")
+PAIRWISE_CLAUSES = (*CLASSICAL, "dominance", "chebyshev", "entropy", "variable-precision")
 LISTINGS = (checks.minimum, checks.reducts, checks.minimum_reducts, checks.cheapest, checks.count)
 
 
@@ -21,7 +32,8 @@ def test_every_question_on_hundreds_of_rows(kind):
     random = Random(0)
     for case in cases(1, larger, kind, 600, 7):
         meaning = case.meaning()
-        for wishes in ({}, random_wishes(random, meaning.names) | {"max_loss": random.choice([0.01, 0.1, 0.3])}):
+        constrained = random_wishes(random, meaning.names)
+        for wishes in ({}, constrained | {"max_loss": random.choice([0.01, 0.1, 0.3]) * (case.kind not in GRADED)}):
             problem = reference.Problem(meaning, **wishes)
             for question in checks.SEARCHES + checks.JUDGEMENTS:
                 checks.ask(question, case.reducer(**wishes), problem, random.choice(SOLVERS), random)
@@ -57,7 +69,7 @@ def test_solvers_agree_where_demands_are_not_clauses(kind, max_loss):
         assert {case.reducer().minimum(solver=solver).size for solver in SOLVERS} == {min(map(len, reducts))}
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CRITERIA)
 def test_a_stream_of_updates_matches_a_fresh_reducer(kind):
     random = Random(0)
     for case in cases(1, larger, kind, 900, 9):
@@ -85,12 +97,12 @@ def ask_everything(case):
         checks.ask(question, case.reducer(), problem, "auto", random)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CRITERIA)
 def test_levels_that_differ_only_beyond_one_byte(kind):
     levels = np.arange(300)
     columns = {"a": levels, "b": levels % 256, "c": levels // 256, "e": [f"v{level}" for level in levels]}
     frame = pd.DataFrame({**columns, "d": levels // 256})
-    settings = {} if kind in (*CLASSICAL, "dominance") else {"delta": 0}
+    settings = {"delta": 0} if kind in WITH_DELTA else {"epsilon": 0.1} if kind in GRADED else {}
     ask_everything(Scenario(kind, frame, settings, {"keep": ["a", "e"]}))
 
 
@@ -109,7 +121,7 @@ def test_hundreds_of_classes(kind):
 
 
 @pytest.mark.parametrize("width", [64, 65, 128, 129])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in CRITERIA if kind not in GRADED])
 def test_wide_tables_with_no_constant_column(kind, width):
     """Each row leaves the first in a few places, so that there are few reducts although every column counts."""
     random, cells = Random(width), np.ones((width + 1, width))
@@ -117,7 +129,7 @@ def test_wide_tables_with_no_constant_column(kind, width):
     for row in [*random.sample(range(1, width + 1), 3), width]:
         cells[row, random.sample(range(width), 2)] = 0
     frame = pd.DataFrame(cells).add_prefix("a").assign(d=[1] + [0] * width)
-    settings = {} if kind in (*CLASSICAL, "dominance") else {"delta": 0.1}
+    settings = {"delta": 0.1} if kind in WITH_DELTA else {}
     case = Scenario(kind, frame.iloc[:, :-1] if kind == "indiscernibility" else frame, settings)
     expected = reference.hitting_sets(reference.absorbed(case.meaning().raw_clauses()))
     solver = SOLVERS[(width + KINDS.index(kind)) % len(SOLVERS)]
@@ -132,7 +144,7 @@ def test_long_integers_stay_distinct():
 
 
 @pytest.mark.parametrize(("rows", "width"), [(60, 70), (40, 135), (1200, 6)])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in CRITERIA if kind not in GRADED])
 def test_updates_of_wide_and_long_tables_against_all_pairs(kind, rows, width):
     """Rows are replaced until the removed ones crowd the table, which then has to be compacted."""
     steps = 20 if width > 64 else 320

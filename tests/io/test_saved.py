@@ -113,7 +113,7 @@ def test_a_file_that_is_cut_or_changed_anywhere_is_refused_or_still_right(saved)
 
 def test_a_later_format_is_refused_by_its_version(saved):
     with pytest.raises(sr.InputError, match=r"later release.*upgrade"):
-        sr.load(rewritten(saved, lambda document, _: document.update(version=2, table={"new kind": 1})))
+        sr.load(rewritten(saved, lambda document, _: document.update(version=1000, table={"new kind": 1})))
 
 
 @pytest.mark.parametrize("array", [np.array([object()]), np.full((3, 1), -1), np.zeros(2, np.uint8)])

@@ -42,6 +42,14 @@ def test_problems_without_a_table(constructor, solver):
         ask_afresh(case, QUESTIONS, solver)
 
 
+@pytest.mark.parametrize("constructor", CONSTRUCTORS[:2])
+def test_local_problems_without_a_table(constructor):
+    random = Random(0)
+    for case in cases(8, given, constructor):
+        if case.twin.labels:
+            ask_afresh(replace(case, focus=random.choices(case.twin.labels, k=3)), QUESTIONS)
+
+
 @pytest.mark.parametrize("width", [63, 64, 65, 127, 128, 129])
 @pytest.mark.parametrize("kind", KINDS)
 def test_attributes_at_the_edges_of_words(kind, width):

@@ -22,13 +22,17 @@ def draw(random, source):
     return scenario(random, source, True) if source in KINDS else given(random, source)
 
 
+def draw_clausal(random, source):
+    return next(case for case in iter(lambda: draw(random, source), None) if not case.has_thresholds)
+
+
 def is_answer(problem, chosen):
     return problem.feasible(chosen) and problem.preserves(chosen)
 
 
 @pytest.mark.parametrize("source", CLAUSAL)
 def test_the_models_of_the_cnf_are_the_feasible_preserving_sets(source):
-    for case in cases(8, draw, source):
+    for case in cases(8, draw_clausal, source):
         case.wishes = {option: value for option, value in case.wishes.items() if "costs" not in option}
         problem, formula = case.problem(), case.reducer().to_cnf()
         with Solver(bootstrap_with=CNF(from_string=formula.to_dimacs()).clauses) as solver:
@@ -39,7 +43,7 @@ def test_the_models_of_the_cnf_are_the_feasible_preserving_sets(source):
 
 @pytest.mark.parametrize("source", CLAUSAL)
 def test_rc2_finds_the_minimum_of_the_wcnf(source):
-    for case in cases(8, draw, source):
+    for case in cases(8, draw_clausal, source):
         problem, formula = case.problem(), case.reducer().to_wcnf()
         with RC2(WCNF(from_string=formula.to_dimacs())) as solver:
             model = solver.compute()

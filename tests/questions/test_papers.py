@@ -18,15 +18,21 @@ def has_meaning(method, kind):
     return method != "degree" or kind not in ("euclidean", "manhattan")
 
 
+def applies(method, case):
+    adds_up = case.has_thresholds or case.settings.get("tnorm") == "lukasiewicz"
+    return has_meaning(method, case.kind) and not (method == "degree" and adds_up)
+
+
 def is_spelt_out(method, kind):
     """The simplified matrix, whose cells `pair-count` counts, belongs to the positive region."""
-    return has_meaning(method, kind) and (method != "pair-count" or kind == "positive-region")
+    counts_pairs = method == "pair-count" or (method == "degree" and kind == "local")
+    return has_meaning(method, kind) and (not counts_pairs or kind == "positive-region")
 
 
 @pytest.mark.parametrize(("method", "kind"), [(m, k) for m in METHODS for k in KINDS if is_spelt_out(m, k)])
 def test_steps_follow_the_paper(method, kind):
     random = Random(0)
-    for case in cases(10, scenario, kind):
+    for case in (case for case in cases(10, scenario, kind) if applies(method, case)):
         problem = case.problem()
         for prune, start in ((False, None), (True, None), (False, random.sample(problem.names, 1))):
             result = case.reducer().heuristic(method, start, prune)
@@ -49,7 +55,7 @@ def test_every_method_honours_costs_and_constraints(kind):
     random = Random(0)
     for case in cases(10, scenario, kind, True):
         problem = case.problem()
-        for method in (method for method in METHODS if has_meaning(method, kind)):
+        for method in (method for method in METHODS if applies(method, case)):
             start = random.choice([None, checks.some_set(problem, random)])
             if not problem.reducts:
                 with pytest.raises(sr.InfeasibleError):

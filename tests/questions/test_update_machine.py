@@ -44,7 +44,7 @@ class Updates(RuleBasedStateMachine):
         before = self.problem
         self.case = replace(self.case, frame=self.case.frame_of(self.rows))
         self.problem = problem = self.case.problem()
-        assert update.rows == len(self.rows)
+        assert update.rows == problem.meaning.judged.sum()
         assert update.consistent_rows == problem.meaning.positive(problem.meaning.everything).sum()
         if (last := update.last_reduct) is not None:
             assert (update.still_holds, update.still_preserves) == (problem.is_reduct(last), problem.preserves(last))
@@ -94,7 +94,7 @@ class Updates(RuleBasedStateMachine):
             self.rows[label] = row
         self.moved_on(update, random)
 
-    @precondition(lambda self: self.kind != "indiscernibility")
+    @precondition(lambda self: self.case.kind != "indiscernibility")
     @rule(seed=SEEDS)
     def contradict(self, seed):
         """A row that turns inconsistent retracts clauses, which is how an addition makes the minimum shrink."""
@@ -140,8 +140,8 @@ class Updates(RuleBasedStateMachine):
             checks.ask(question, self.reducer, self.problem, self.solver, random)
             if question in (checks.minimum, checks.explain):
                 self.last_minimum = None
-        measures = {"dominance": checks.approximations, "related-family": checks.related_sets}
-        measures.get(self.kind, checks.subtable_measures)(self.reducer, self.case, random)
+        own = checks.related_sets if self.case.kind == "related-family" else checks.subtable_measures
+        random.choice([own, checks.approximations])(self.reducer, self.case, random)
 
     @rule(seed=SEEDS)
     def interrupt_a_question(self, seed):
@@ -196,6 +196,8 @@ def test_the_machine_reaches_minima_that_shrink(kind, solver):
         for seed in range(200):
             machine = Updates(kind, solver)
             machine.start(seed)
+            if change == "added" and machine.case.kind == "indiscernibility":
+                continue
             while not machine.shrank and len(machine.history) < 12 and len(machine.rows) > 1:
                 machine.minimum_is_stable()
                 machine.remove(seed) if change == "removed" else machine.contradict(seed)

@@ -15,7 +15,7 @@ import solverred as sr
 from instances import generators
 from tests import checks, reference
 from tests.interruptions import interrupted_at
-from tests.scenarios import DEPTH, KINDS, SOLVERS, cases, larger, scenario
+from tests.scenarios import DEPTH, GRADED, KINDS, SOLVERS, cases, larger, scenario
 
 ROW = {"a": 2, "b": 2, "c": 1, "d": 1, "decision": 1}
 
@@ -43,10 +43,11 @@ def test_a_contradiction_retracts_a_clause_and_what_it_absorbed_comes_back(solve
     assert reducer.clauses() == [{"a", "c"}, {"b", "c"}]
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("euclidean", "manhattan")])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("euclidean", "manhattan", "local", *GRADED)])
 def test_reported_clause_counts_are_those_that_changed(kind):
     random = Random(0)
     for case in cases(10, scenario, kind):
+        case.settings |= {"tnorm": "min"} if case.has_thresholds else {}
         reducer, rows = case.reducer(), case.records()
         for _ in range(5):
             before = set(reducer.clauses())

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
 
 from solverred.oracles.arrays import count_alike
 from solverred.oracles.partition.simplified import MIXED, SimplifiedTable
+from solverred.oracles.protocols import TIE
 
 
 class ByObject:
     """Every object has a label of its own. Both rows of a pair that is merged fare worse."""
 
     only_consistent = False
+    beta = 1.0
+
+    def certain(self, table: SimplifiedTable, objects: np.ndarray) -> np.ndarray:
+        return table.verdict[objects] != MIXED
 
     def label(self, table: SimplifiedTable, objects: np.ndarray) -> np.ndarray:
         return objects
@@ -35,7 +42,7 @@ class ByVerdict(ByObject):
         return table.verdict[objects]
 
     def worse_among(self, table: SimplifiedTable, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        return table.verdict[table.object_of[rows]] != MIXED
+        return self.certain(table, table.object_of[rows])
 
 
 class ByDecision(ByObject):
@@ -116,3 +123,41 @@ class ByDecisionSet(ByCounts):
         return np.array([not sets[key % len(sets)] <= sets[key // len(sets)] for key in distinct.tolist()], bool)[
             places
         ]
+
+
+def distribution(counts: Counter[int]) -> Hashable:
+    """The share of each decision, as exact fractions. Merging equal ones changes no entropy or Gini index."""
+    common = math.gcd(*counts.values())
+    return frozenset((decision, count // common) for decision, count in counts.items())
+
+
+def winners(counts: Counter[int]) -> Hashable:
+    """The decisions with the most votes. Merging objects with the same winners adds no error."""
+    most = max(counts.values())
+    return frozenset(decision for decision, count in counts.items() if count == most)
+
+
+def reaches(count: Any, total: Any, beta: float) -> Any:
+    """Whether so many rows of a block are a share of `beta` or more. Half of them never are."""
+    return (count >= (beta - TIE) * total) & (2 * count > total)
+
+
+class ByMajority(ByCounts):
+    """The label is the decision that has a share of `beta`, or `MIXED` if none has. Only rows with one fare worse."""
+
+    only_consistent = True
+
+    def __init__(self, beta: float) -> None:
+        super().__init__(self._majority)
+        self.beta = beta
+        self._label_of(Counter({1: 1, 2: 1}))  # so that having no majority gets the first label
+
+    def _majority(self, counts: Counter[int]) -> int | None:
+        decision, count = counts.most_common(1)[0]
+        return decision if reaches(count, counts.total(), self.beta) else None
+
+    def certain(self, table: SimplifiedTable, objects: np.ndarray) -> np.ndarray:
+        return table.labels[objects] > MIXED
+
+    def worse_among(self, table: SimplifiedTable, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return self.certain(table, table.object_of[rows])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
@@ -22,13 +22,14 @@ _LEAST_CLASHES, _OBJECTS_PER_CLASH = 256, 1024
 """Hashing stops after so many clashes, and one more per so many objects: enough to pick hard clauses from."""
 _PARTNERS = 8
 """How many others each clashing object is paired with."""
+Measuring = Callable[[SimplifiedTable], PartitionMeasure]
 
 
 class PartitionOracle(CriterionOracle):
-    def __init__(self, rows: Rows, labelling: Labelling, settings: Settings) -> None:
+    def __init__(self, rows: Rows, labelling: Labelling, settings: Settings, measuring: Measuring) -> None:
         self._table = table = SimplifiedTable(rows, labelling, settings.seed)
         self.width, self.call_cost = rows.width, 2.5 * CALL + 1.2 * HASHING * table.count
-        self._measure = PartitionMeasure(table)
+        self._measure = measuring(table)
         self._updater = PartitionUpdater(table, takes_gaps=settings.missing == "value")
 
     @property

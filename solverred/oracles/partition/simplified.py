@@ -43,9 +43,16 @@ class Labelling(Protocol):
     def harms(self, table: SimplifiedTable, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Whether each inconsistent row fares worse by merging with the object beside it, whose label differs."""
 
+    def certain(self, table: SimplifiedTable, objects: np.ndarray) -> np.ndarray:
+        """Which objects count as consistent."""
+
     @property
     def only_consistent(self) -> bool:
         """Whether no inconsistent row can fare worse."""
+
+    @property
+    def beta(self) -> float:
+        """The share of a block that one class must have for the block to be positive."""
 
 
 class SimplifiedTable:
@@ -106,6 +113,20 @@ class SimplifiedTable:
         mixed[clashing] = True
         confused = mixed[groups.first].nonzero()[0] if len(clashing) else clashing
         return objects[confused], groups.first[confused]
+
+    def blocks(self, chosen: int) -> tuple[np.ndarray, np.ndarray]:
+        """The current rows, and a number for each that is the same for the rows equal on `chosen`."""
+        groups = grouping.group(grouping.as_words(self.cells), self.picked(chosen), self.objects, self.labels)
+        rows = np.flatnonzero(self.object_of[: self.size] >= 0)
+        return rows, groups.first[self.object_of[rows]]
+
+    def codes(self, objects: np.ndarray, attributes: list[int]) -> np.ndarray:
+        """A line per attribute, with the code of each object."""
+        layers = self.cells.take(objects, axis=0).take(attributes, axis=2).transpose(1, 2, 0)
+        codes = layers[0].astype(np.uint8 if len(layers) == 1 else np.uint32, order="C")
+        for layer in range(1, len(layers)):
+            codes |= layers[layer].astype(np.uint32) << 8 * layer
+        return codes
 
     def pairs(self, objects: np.ndarray, groups: np.ndarray, per_object: int, longest: SizeCap) -> Iterator[Clauses]:
         """The clauses of confused objects, each against up to `per_object` others of its group."""

@@ -23,6 +23,8 @@ class Certainty:
     """Whether its objections are requirements."""
     only_separable = False
     """Whether a row objects only to the rows that all attributes separate from it."""
+    admits = True
+    """Whether a row's granule under all attributes can make it accept more."""
 
     def __init__(self) -> None:
         self.bounds = np.empty((2, 0))
@@ -57,10 +59,16 @@ class Consistency(Certainty):
     demanding = False
 
 
+class Margin(Certainty):
+    """For rows whose own reach ends short of the nearest row with another decision."""
+
+    admits = False
+
+
 class OtherDecisions(Certainty):
     """Objects to every separable row with another decision."""
 
-    only_separable = True
+    only_separable, admits = True, False
 
 
 class OtherRows(OtherDecisions):

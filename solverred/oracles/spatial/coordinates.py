@@ -15,12 +15,10 @@ from solverred.kernels.simd import LANES
 from solverred.oracles import grouping
 from solverred.oracles.arrays import with_room
 from solverred.oracles.cases import case_of, cases_of
+from solverred.oracles.protocols import TIE
 from solverred.table.columns import MISSING, Column
 from solverred.table.numerals import EXACT_IN_FLOAT
 from solverred.table.rows import Rows
-
-TIE = 1e-9
-"""Rows at a distance of exactly δ are neighbours, however it was rounded."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +130,7 @@ def check_columns(option: str, names: Iterable[Hashable], known: Sequence[Hashab
 
 
 def reach_of(delta: float) -> float:
+    """Rows at a distance of exactly δ are neighbours, however it was rounded."""
     return float(delta) + TIE if delta else 0.0
 
 

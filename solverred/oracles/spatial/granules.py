@@ -6,6 +6,7 @@ the spatial oracle, its measure and its updater share.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,9 @@ from solverred.oracles.spatial.baselines import Certainty
 from solverred.oracles.spatial.coordinates import Coordinates
 from solverred.oracles.spatial.space import Space
 from solverred.oracles.spatial.tree import Tree
+
+_FEW_QUERIES = 16
+"""Building a tree costs about as much as scanning all rows so many times."""
 
 
 class Granules:
@@ -42,12 +46,23 @@ class Granules:
     def alive(self) -> np.ndarray:
         return self.numbers[: self.size][self.coordinates.alive()]
 
-    def index(self, chosen: int) -> Tree:
+    def index(self, chosen: int, queries: float = math.inf) -> Tree:
+        """A tree to answer so many queries."""
+        if queries <= _FEW_QUERIES:
+            return trees.flat(self.space.values, np.array(self.axes_of(chosen), np.int64), self.numbers[: self.size])
         return self.space.index(self.axes_of(chosen), self.alive())
 
     def calls_for(self, baseline: Certainty, pairs: np.ndarray) -> np.ndarray:
         """Whether the first row of each pair objects to the second."""
         return baseline.objects_to(pairs[:, 0], self.coordinates.decisions[pairs[:, 1]])
+
+    def leads(self, pairs: np.ndarray) -> np.ndarray:
+        """Whether the first row of each pair has the longer reach, and so asks for more, or else the lower number."""
+        earlier, reaches = pairs[:, 0] < pairs[:, 1], self.space.metric.reaches
+        if not len(reaches):
+            return earlier
+        own, other = reaches[pairs.T]
+        return (own > other) | ((own == other) & earlier)
 
     def requirements(self, pairs: np.ndarray, mirrored: bool = False) -> Requirements:
         """What it takes to separate each pair."""

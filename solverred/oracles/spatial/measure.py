@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from solverred.model import bits
 from solverred.model.requirements import Requirements
-from solverred.oracles.protocols import Measure
-from solverred.oracles.spatial.baselines import Ceiling, Floor
+from solverred.oracles.protocols import Approximations, Measure
+from solverred.oracles.spatial.baselines import Ceiling, DecisionSet, Floor
 from solverred.oracles.spatial.granules import Granules
 from solverred.oracles.spatial.space import Space
 
@@ -29,33 +29,40 @@ class SpatialMeasure(Measure):
 
     def worse(self, chosen: int, among: np.ndarray | None = None) -> np.ndarray:
         granules = self._granules
-        tree, worse = granules.index(chosen), np.zeros(granules.size, bool)
+        worse = np.zeros(granules.size, bool)
+        tree = granules.index(chosen, math.inf if among is None else int(among.sum()))
         queries = tree.rows if among is None else tree.rows[among[tree.rows]]
         for baseline in granules.demanding:
             worse[granules.space.one_each(tree, baseline, queries[~worse[queries]])[:, 0]] = True
         return worse
-
-    def loss(self, chosen: int, only_consistent: bool, among: Any = None) -> tuple[int, Any]:
-        worse = self.worse(chosen, self.consistent() if among is None and only_consistent else among)
-        return int(np.count_nonzero(worse)), worse
 
     def row_weights(self) -> np.ndarray:
         return self._granules.coordinates.alive().astype(np.int64)
 
     def of_rows(self, rows: np.ndarray, chosen: int, each: int | None) -> Iterator[Requirements]:
         granules = self._granules
-        tree = granules.index(chosen)
+        tree = granules.index(chosen, len(rows))
         for baseline in granules.demanding:
             for pairs in granules.space.offending(tree, baseline, rows.astype(np.int32), each or len(tree.rows)):
                 yield replace(granules.requirements(pairs, baseline.mirrored), witnesses=pairs)
 
-    def told_apart_by_gaps(self, chosen: int) -> Requirements:
+    def told_apart_by_gaps(self, chosen: int, among: np.ndarray | None = None) -> Requirements:
         granules, values = self._granules, self._granules.space.values
         if not np.isinf(values[bits.members(chosen), : granules.size]).any():
             return granules.no_requirements()
         lenient = Space(np.where(np.isinf(values), np.nan, values), granules.space.metric)
         tree = lenient.index(granules.axes_of(chosen), granules.alive())
-        return granules.requirements(lenient.one_each(tree, granules.demanding[0], tree.rows)[:1])
+        queries = tree.rows if among is None else tree.rows[among[tree.rows]]
+        return granules.requirements(lenient.one_each(tree, granules.demanding[0], queries)[:1])
+
+    def approximations(self, chosen: int) -> Approximations:
+        granules, met = self._granules, DecisionSet()
+        tree, decisions = granules.index(chosen), granules.coordinates.decisions
+        granules.space.settle(tree, met, tree.rows, decisions)
+        alive, pure = granules.coordinates.alive(), met.consistent(decisions)
+        for decision in np.unique(decisions[alive]).astype(int).tolist():
+            own = decisions == decision
+            yield decision, own & pure, own | (alive & met.excused[: granules.size, decision])
 
     def subtables(self) -> tuple[np.ndarray, list[Hashable]]:
         coordinates = self._granules.coordinates

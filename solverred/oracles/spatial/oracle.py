@@ -95,7 +95,8 @@ class SpatialOracle(CriterionOracle):
         """Under a symmetric relation two rows may object to each other, which is one requirement."""
         if not self._granules.symmetric:
             return pairs
-        return np.unique(np.sort(pairs, axis=1).view(np.int64)).view(np.int32).reshape(-1, 2)
+        pairs = np.where(self._granules.leads(pairs)[:, None], pairs, pairs[:, ::-1])
+        return np.unique(np.ascontiguousarray(pairs).view(np.int64)).view(np.int32).reshape(-1, 2)
 
     def all_broken(self, chosen: int, longest: SizeCap = no_cap, once: bool = True) -> Iterator[Requirements]:
         granules = self._granules
@@ -103,7 +104,7 @@ class SpatialOracle(CriterionOracle):
         for baseline in granules.demanding:
             for pairs in granules.space.offending(tree, baseline, tree.rows, len(tree.rows)):
                 if once and granules.symmetric:
-                    pairs = pairs[(pairs[:, 0] < pairs[:, 1]) | ~granules.calls_for(baseline, pairs[:, ::-1])]
+                    pairs = pairs[granules.leads(pairs) | ~granules.calls_for(baseline, pairs[:, ::-1])]
                 yield granules.requirements(pairs, baseline.mirrored)
 
     def listing_cost(self, chosen: int) -> float:

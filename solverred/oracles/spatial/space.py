@@ -29,13 +29,18 @@ class Space:
         self.effort += 2.5 * CALL + len(rows) * (40 + 4 * len(attributes))
         return trees.build(self.values, np.array(attributes, np.int64), rows, self.weights)
 
-    def offending(self, tree: Tree, baseline: Certainty, queries: np.ndarray, each: int) -> Iterator[np.ndarray]:
-        """Blocks of pairs: a query, and one of up to `each` rows in its granule that it objects to."""
+    def offending(
+        self, tree: Tree, baseline: Certainty, queries: np.ndarray, each: int, nearest: np.ndarray | None = None
+    ) -> Iterator[np.ndarray]:
+        """Blocks of pairs: a query, and one of up to `each` rows in its granule that it objects to.
+
+        With `nearest`, the one row is the nearest such, and the query's cell there gets its distance.
+        """
 
         def blocks(piece: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
             excused = baseline.excused[piece] if baseline.excused.size else baseline.excused
             bounds = baseline.bounds.take(piece, axis=1)
-            return self._close(tree, baseline.mirrored, piece, bounds, excused, baseline.only_separable, each)
+            return self._close(tree, baseline.mirrored, piece, bounds, excused, baseline.only_separable, each, nearest)
 
         pieces = [queries[at : at + _PIECE] for at in range(0, len(queries), _PIECE)]
         # Threads run ahead of the reader, so they are for searches with a few pairs per query.
@@ -60,21 +65,25 @@ class Space:
         excused: np.ndarray,
         only_separable: bool,
         each: int,
+        nearest: np.ndarray | None = None,
     ) -> Iterator[tuple[np.ndarray, int]]:
         at, probe = 0, np.zeros((3, tree.low.shape[1]))
         window = np.empty((2, tree.low.shape[1]), np.int8)
         asked = mirrored, queries, bounds, excused, only_separable, each
         while at < len(queries):
             pairs = np.empty((min(_BLOCK + each, each * len(queries)), 2), np.int32)
-            at, count, steps = trees.close_pairs(tree, self.values, self.metric, *asked, at, probe, window, pairs)
+            written = probe, window, pairs, nearest
+            at, count, steps = trees.close_pairs(tree, self.values, self.metric, *asked, at, *written)
             yield pairs[:count], steps
 
-    def one_each(self, tree: Tree, baseline: Certainty, queries: np.ndarray) -> np.ndarray:
-        return np.concatenate([np.empty((0, 2), np.int32), *self.offending(tree, baseline, queries, 1)])
+    def one_each(
+        self, tree: Tree, baseline: Certainty, queries: np.ndarray, nearest: np.ndarray | None = None
+    ) -> np.ndarray:
+        return np.concatenate([np.empty((0, 2), np.int32), *self.offending(tree, baseline, queries, 1, nearest)])
 
     def settle(self, tree: Tree, baseline: Certainty, rows: np.ndarray, decisions: np.ndarray) -> None:
         """Work out what the granules in `tree` force on these rows."""
         baseline.reset(rows, decisions)
-        while len(rows) and not baseline.only_separable:
+        while len(rows) and baseline.admits:
             pairs = self.one_each(tree, baseline, rows)
             rows = baseline.admit(pairs[:, 0].copy(), decisions[pairs[:, 1]])

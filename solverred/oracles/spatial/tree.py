@@ -45,6 +45,8 @@ class Metric(NamedTuple):
     """1 or 2 where gaps add up, and 0 where only the largest counts."""
     two_sided: np.ndarray
     """Per attribute, 1.0 where the gap is absolute, else 0.0."""
+    reaches: np.ndarray = np.empty(0)
+    """Where each row has a reach of its own, those, in place of `reach`."""
 
 
 class Tree(NamedTuple):
@@ -195,14 +197,19 @@ def _gap(values: np.ndarray, metric: Metric, attribute: int, x: int | np.uint32,
 
 
 @inlined
-def term(values: np.ndarray, metric: Metric, attribute: int, x: int, y: int) -> int:
+def _reach(metric: Metric, x: int | np.uint32) -> float:
+    return metric.reaches[x] if len(metric.reaches) else metric.reach
+
+
+@inlined
+def term(values: np.ndarray, metric: Metric, reach: float, attribute: int, x: int, y: int) -> int:
     """What one attribute gives towards the `NEED` that separates `x` from `y`."""
     gap = _gap(values, metric, attribute, x, y)
-    if gap > metric.reach:
+    if gap > reach:
         return NEED
     if metric.power == 0 or not gap > 0:
         return 0
-    share = gap / metric.reach
+    share = gap / reach
     return int((share * share if metric.power == 2 else share) * (NEED - 1))
 
 
@@ -210,32 +217,45 @@ def term(values: np.ndarray, metric: Metric, attribute: int, x: int, y: int) -> 
 def write_terms(values: np.ndarray, metric: Metric, pairs: np.ndarray, terms: np.ndarray) -> None:
     for attribute in range(terms.shape[1]):
         for at in range(len(pairs)):
-            terms[at, attribute] = term(values, metric, attribute, pairs[at, 0], pairs[at, 1])
+            x, y = pairs[at, 0], pairs[at, 1]
+            terms[at, attribute] = term(values, metric, _reach(metric, x), attribute, x, y)
 
 
 @kernel
 def write_clauses(values: np.ndarray, metric: Metric, width: int, pairs: np.ndarray, clauses: np.ndarray) -> None:
     for at in range(len(pairs)):
         x, y = np.uint32(pairs[at, 0]), np.uint32(pairs[at, 1])  # unsigned, so that no index is checked for wrapping
+        reach = _reach(metric, x)
         for w in range(clauses.shape[1]):
             word = 0
             for attribute in range(64 * w, min(width, 64 * w + 64)):
-                word |= (_gap(values, metric, attribute, x, y) > metric.reach) << (attribute & 63)
+                word |= (_gap(values, metric, attribute, x, y) > reach) << (attribute & 63)
             clauses[at, w] = word
 
 
 @inlined
-def _is_close(values: np.ndarray, metric: Metric, attributes: np.ndarray, x: int, y: int) -> bool:
+def _is_close(values: np.ndarray, metric: Metric, reach: float, attributes: np.ndarray, x: int, y: int) -> bool:
     total = 0
     for attribute in attributes:
-        total += term(values, metric, attribute, x, y)
+        total += term(values, metric, reach, attribute, x, y)
     return total < NEED
+
+
+@inlined
+def _distance(values: np.ndarray, metric: Metric, attributes: np.ndarray, x: int, y: int) -> float:
+    """The sum of the gaps, or for a power of 0 the largest."""
+    total = 0.0
+    for attribute in attributes:
+        gap = _gap(values, metric, attribute, x, y)
+        if gap > 0:
+            total = total + gap if metric.power else max(total, gap)
+    return total
 
 
 @inlined
 def _any_separates(values: np.ndarray, metric: Metric, x: int, y: int) -> bool:
     attribute = 0
-    while attribute < len(values) - 1 and term(values, metric, attribute, x, y) < NEED:
+    while attribute < len(values) - 1 and term(values, metric, metric.reach, attribute, x, y) < NEED:
         attribute += 1
     return attribute < len(values) - 1
 
@@ -254,14 +274,14 @@ def _aim(tree: Tree, values: np.ndarray, reach: float, query: int, probe: np.nda
 
 
 @inlined
-def _box_is_near(tree: Tree, node: int, probe: np.ndarray, metric: Metric, bound: float) -> bool:
+def _box_is_near(tree: Tree, node: int, probe: np.ndarray, power: int, reach: float, bound: float) -> bool:
     total, widest = splat(0.0), splat(0.0)
     for line in range(0, len(tree.attributes), LANES):
         here = load(probe, 0, line)
         gap = larger((here - load(tree.high, node, line)) * load(probe, 1, line), 0.0)
         gap = larger((here - load(tree.low, node, line)) * load(probe, 2, line), gap)
-        total, widest = total + (gap * gap if metric.power == 2 else gap), larger(gap, widest)
-    return (widest <= metric.reach) == 255 and (metric.power == 0 or across_float_sum(total) <= bound)
+        total, widest = total + (gap * gap if power == 2 else gap), larger(gap, widest)
+    return (widest <= reach) == 255 and (power == 0 or across_float_sum(total) <= bound)
 
 
 @inlined
@@ -305,27 +325,31 @@ def close_pairs(
     probe: np.ndarray,
     window: np.ndarray,
     pairs: np.ndarray,
+    nearest: np.ndarray | None,
 ) -> tuple[int, int, int]:
     """From query `at` on, list up to `per_query` rows `y` that each query `x` is not separated from.
 
     Passed over are the `y` with a decision from `accepted[0, at]` to `accepted[1, at]` or marked in `excused[at]`.
     `mirrored` swaps the roles, so that the query is `y`. Returns the next query, how many `pairs` were written,
     and the steps taken.
+
+    With `nearest`, each row that is found shortens the reach to its own distance. The query's pair is then the nearest
+    row within reach, and `nearest[query]` is set to that distance.
     """
     nodes, width, slack = tree.nodes, len(tree.attributes), 1 + 1e-9
-    bound = (metric.reach**2 if metric.power == 2 else metric.reach) * slack
     count = steps = 0
     for line in range(width):  # a gap is the query less the point, times one of these two factors
         both = metric.two_sided[tree.attributes[line]]
         probe[1, line], probe[2, line] = (both, -1.0) if mirrored else (1.0, -both)
     while at < len(queries) and count + per_query <= len(pairs) and steps < _STEPS:
         query, least, most, wanted = queries[at], accepted[0, at], accepted[1, at], count + per_query
-        _aim(tree, values, metric.reach * slack, query, probe, window)
-        node = 0
+        node, reach, has_nearest = 0, _reach(metric, query), False
+        bound = (reach * reach if metric.power == 2 else reach) * slack
+        _aim(tree, values, reach * slack, query, probe, window)
         while node < len(nodes) and count < wanted:
             steps += width // LANES + 2
             has_others = tree.low[node, -1] < least or tree.high[node, -1] > most
-            if not (has_others and _box_is_near(tree, node, probe, metric, bound)):
+            if not (has_others and _box_is_near(tree, node, probe, metric.power, reach, bound)):
                 node = nodes[node, SKIP]
                 continue
             node += 1
@@ -348,9 +372,15 @@ def close_pairs(
                             continue
                         if only_separable and not _any_separates(values, metric, x, y):
                             continue
-                        if _is_close(values, metric, tree.attributes, x, y):
+                        if nearest is not None:
+                            distance = _distance(values, metric, tree.attributes, x, y)
+                            if distance < reach:
+                                pairs[count, 0], pairs[count, 1], nearest[query] = query, other, distance
+                                reach, bound, has_nearest = distance if distance else -1.0, distance * slack, True
+                                _aim(tree, values, bound, query, probe, window)
+                        elif _is_close(values, metric, reach, tree.attributes, x, y):
                             pairs[count, 0], pairs[count, 1] = query, other
                             count += 1
                 start += 64
-        at += 1
+        at, count = at + 1, count + has_nearest
     return at, count, steps

@@ -8,7 +8,6 @@ import numpy as np
 
 from solverred.model.requirements import Requirements
 from solverred.oracles.protocols import Change
-from solverred.oracles.spatial import tree as trees
 from solverred.oracles.spatial.baselines import Certainty
 from solverred.oracles.spatial.granules import Granules
 
@@ -22,10 +21,7 @@ class SpatialUpdater:
         self, row: int, chosen: int, mirrored: bool, least: float = np.inf, most: float = -np.inf
     ) -> np.ndarray:
         """The rows in one row's granule whose decision is not from `least` to `most`."""
-        granules = self._granules
-        axes = np.array(granules.axes_of(chosen), np.int64)
-        tree = trees.flat(granules.space.values, axes, granules.numbers[: granules.size])
-        return granules.space.granule(tree, row, mirrored, least, most)
+        return self._granules.space.granule(self._granules.index(chosen, queries=1), row, mirrored, least, most)
 
     def _objections(self, baseline: Certainty, row: int, chosen: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows in the granule of `row` that it objects to, and the rows that object to it in theirs."""

@@ -1,0 +1,52 @@
+"""A criterion's ε: its own measure may fall a little short of what all attributes give.
+
+No single pair of rows has to be separated now. But if a set falls too far short, so does each of its subsets, and the
+complement of such a set is a clause. One clause rules out few candidates, and handing it to a solver costs far more
+than finding it. So a failing candidate is grown in several ways at once, by a kernel.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+
+import numpy as np
+
+from solverred.common.clock import checkpoint
+from solverred.model import bits
+from solverred.model.effort import CALL
+from solverred.model.oracle import Oracle
+from solverred.model.requirements import Clauses, Requirements
+from solverred.oracles.protocols import Grade
+
+
+class SummedGrade(Grade):
+    """A grade to which each row adds a part."""
+
+    width: int
+    call_cost: float
+    """The effort of finding one set's loss."""
+    effort = 0.0
+
+    @abstractmethod
+    def failing_supersets(self, chosen: int, allowed: int, random: np.random.Generator) -> np.ndarray:
+        """Large supersets of `chosen` that lose more than `allowed`, as rows of flags. None if it does not itself."""
+
+    def at_most(self, allowed: int) -> Oracle:
+        return _Graded(self, allowed)
+
+
+class _Graded(Oracle):
+    def __init__(self, grade: SummedGrade, allowed: int) -> None:
+        self.width, self.call_cost, self._grade, self._allowed = grade.width, grade.call_cost, grade, allowed
+        self._random, self._effort = np.random.default_rng(0), 0.0
+
+    @property
+    def effort(self) -> float:
+        return self._effort
+
+    def broken(self, chosen: int) -> Requirements:
+        checkpoint()
+        before = self._grade.effort
+        failing = self._grade.failing_supersets(chosen, self._allowed, self._random)
+        self._effort += 2 * CALL + self._grade.effort - before
+        return Clauses.of(self.width, bits.to_masks(bits.from_flags(~failing))).simplified()
