@@ -38,6 +38,9 @@ from solverred.questions.listing import Reducts
 from solverred.questions.measures import Measuring
 from solverred.questions.setup import WISHES, Setup
 from solverred.results.answers import Attributes, Count, Explanation, Labels, Result, Tradeoff, Update, Verdict
+from solverred.rules import finding as rule_finding
+from solverred.rules import listing as row_listing
+from solverred.rules.records import Rules
 from solverred.table.frames import as_table
 from solverred.table.needs import Needs
 from solverred.table.roles import rows_of
@@ -332,6 +335,20 @@ class Reducer(Measuring, Exporting):
             reducer._state = opening.local(self._now, labels, of_class)
         reducer.progress, reducer.inputs = self.progress, self.inputs
         return reducer
+
+    def local_reducts(self, labels: Hashable | Iterable[Hashable] | None = None) -> row_listing.RowReducts:
+        """Lazily, the label of each row, or of each of these, with the list of that row's own local reducts."""
+        return row_listing.local_reducts(self._now, labels, self._portfolio())
+
+    def rules(
+        self, attributes: Columns | None = None, *, time_limit: float | None = 10.0, solver: str = "auto"
+    ) -> Rules:
+        """The fewest certain rules that cover every positive row, over these attributes or all that are allowed.
+
+        At the time limit, or on Ctrl-C, the fewest so far with a true lower bound. Measurements are cut first.
+        """
+        chosen = None if attributes is None else self._set(attributes)
+        return rule_finding.find(self._now, chosen, self._portfolio(solver), time_limit, self.progress)
 
     def add(self, rows: Mapping[Any, Any] | pd.Series | Sequence[Mapping[Any, Any]] | pd.DataFrame | Table) -> Update:
         """Add one row or a batch, matched by column name: all of them or, on an error, none.

@@ -1,6 +1,8 @@
 """One check per question: what a reducer says against what brute force says."""
 
 from collections import Counter
+from dataclasses import replace
+from functools import cache
 from itertools import compress, pairwise
 
 import numpy as np
@@ -9,6 +11,7 @@ from ortools.sat.python import cp_model
 
 import solverred as sr
 from tests import reference
+from tests.rules import reference as by_rule
 
 
 def close_to(expected):
@@ -271,6 +274,66 @@ def related_sets(reducer, case, random):
     meaning = case.meaning()
     expected = compress(zip(meaning.labels, meaning.related, strict=True), meaning.judged)
     assert reducer.related_sets().map(frozenset).to_dict() == dict(expected)
+
+
+def local_reducts(reducer, case, random):
+    labels = random.choice([None, random.sample(case.frame.index.tolist(), 1)])
+    if case.kind == "impurity":
+        with pytest.raises(sr.InputError, match="whole table"):
+            reducer.local_reducts(labels)
+        return
+    meaning = case.meaning()
+    found = list(reducer.local_reducts(labels))
+    assert [label for label, _ in found] == list(labels or meaning.labelled(meaning.judged))
+    for label, reducts in found:
+        problem = replace(case, focus={"labels": [label]}).problem()
+        assert sorted(reducts) == sorted(in_order(problem, reduct) for reduct in problem.reducts)
+
+
+def _rule_meanings(case, cells):
+    """Per relation of a conclusion, the meaning that says which rows a rule matches, and its direction."""
+    if case.kind != "dominance":
+        return {"is": (reference.PositiveRegion(cells, case.classes(), case.options.get("missing", "value")), 1)}
+    options = case.settings | {"nominal": case.options.get("nominal", ())}
+    meaning = reference.Dominance(cells, case.classes(), **options)
+    return {{1: "at least", -1: "at most"}[way]: (meaning, way) for way in meaning.directions}
+
+
+def rules(reducer, case, random, solver="auto"):
+    if case.kind == "indiscernibility":
+        with pytest.raises(sr.InputError, match="decision"):
+            reducer.rules()
+        return
+    frame, whole, classes = case.frame, case.meaning(), case.classes()
+    names = [name for name in whole.names if name not in case.wishes.get("forbid", ())]
+    given = random.choice([None, [name for name in names if random.random() < 0.7]])
+    found, names = reducer.rules(given, time_limit=None, solver=solver), names if given is None else given
+    meanings, least, predicted = _rule_meanings(case, by_rule.binned(frame, found.cuts)[names]), 0, found.predict(frame)
+    for relation, (meaning, way) in meanings.items():
+        positive = meaning.positive(meaning.everything) & whole.judged
+        close = cache(
+            lambda chosen, meaning=meaning, way=way: meaning.close(chosen) if way == 1 else meaning.close(chosen).T
+        )
+        for name in set(compress(classes, positive)):
+            allowed = np.array([each == name if relation == "is" else way * each >= way * name for each in classes])
+            own = [rule for rule in found if (rule.conclusion.relation, rule.decision) == (relation, name)]
+            if len(meanings) == 2 and allowed.all() and not (way == 1 and len(set(classes)) == 1):
+                continue  # it would say nothing that the rules of the other way do not
+            rows = np.flatnonzero(positive & [each == name for each in classes]).tolist()
+            possible = by_rule.candidates(close, names, rows, allowed)
+            least, covered = least + by_rule.fewest(rows, [matched for _, matched in possible]), set()
+            for rule in own:
+                matched = np.flatnonzero(by_rule.matching(frame, rule.conditions, found.orders, found.missing)).tolist()
+                assert (frozenset(rule.attributes), frozenset(matched)) in possible
+                assert (rule.support, rule.errors) == (len(matched), 0)
+                covered.update(matched)
+            assert covered >= set(rows)
+            assert [predicted.iloc[row] for row in rows] == [name] * len(rows)
+    assert (len(found), found.lower_bound, found.optimal, found.uncovered) == (least, least, True, 0)
+    assert found.consistent_rows == positive.sum()
+    if found.missing == "value":  # cutting loses no row that the raw values classify with certainty
+        raw = reference.PositiveRegion(frame[names], classes)
+        assert (positive == raw.positive(raw.everything) & whole.judged).all()
 
 
 def conflict(problem, error):

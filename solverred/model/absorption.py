@@ -7,7 +7,7 @@ import numpy as np
 from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
 from solverred.kernels.simd import LANES, load
-from solverred.model.bits import by_planes, sizes_of
+from solverred.model.bits import aligned, by_planes, sizes_of
 
 _STEPS = 20_000_000
 """Vector operations between two checkpoints."""
@@ -24,6 +24,22 @@ def minimal_sets(words: np.ndarray) -> np.ndarray:
     """The positions of the sets that contain no other, in rising size. Of equal sets the first stays."""
     order = np.argsort(sizes_of(words), kind="stable")
     return order[_filter(words[order], by_planes(words[:0], len(words) + _UNROLLED * LANES), 0, True)]
+
+
+def minimal_in_groups(words: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`minimal_sets` within each group of sets. Returns their positions, and where each group starts among those.
+
+    The last of `starts` is the end.
+    """
+    largest, planes, group = int(np.diff(starts).max(initial=0)), words.shape[1], 0
+    survivors, ends = np.empty(len(words), np.int64), np.zeros(max(len(starts), 1), np.int64)
+    ordered, kept = np.empty((largest, planes), np.int64), aligned(planes, largest + (_UNROLLED + 1) * LANES)
+    scratch = np.empty(64 * planes + 2, np.int64), np.empty(largest, np.int64), ordered, kept
+    words, sizes = np.ascontiguousarray(words), sizes_of(words).astype(np.int32)
+    while group < len(starts) - 1:
+        checkpoint()
+        group = _sweep_groups(words, sizes, starts, group, *scratch, survivors, ends)
+    return survivors[: ends[-1]], ends
 
 
 def _filter(words: np.ndarray, kept: np.ndarray, count: int, keep: bool) -> np.ndarray:
@@ -73,3 +89,42 @@ def _sweep(
                 count += 1
         row += 1
     return row, found
+
+
+@kernel
+def _sweep_groups(
+    words: np.ndarray,
+    sizes: np.ndarray,
+    starts: np.ndarray,
+    group: int,
+    places: np.ndarray,
+    order: np.ndarray,
+    ordered: np.ndarray,
+    kept: np.ndarray,
+    survivors: np.ndarray,
+    ends: np.ndarray,
+) -> int:
+    """From `group` on, sort each group by size, by counting, and sweep it. Returns the next group."""
+    steps = 0
+    while group < len(starts) - 1 and steps < _STEPS:
+        start, stop, first = starts[group], starts[group + 1], ends[group]
+        for size in range(len(places)):
+            places[size] = 0
+        for row in range(start, stop):
+            places[sizes[row] + 1] += 1
+        for size in range(1, len(places)):
+            places[size] += places[size - 1]
+        for row in range(start, stop):
+            at = places[sizes[row]]
+            places[sizes[row]], order[at] = at + 1, row
+            for w in range(words.shape[1]):
+                ordered[at, w] = words[row, w]
+        at, found = start - start, first  # a literal 0 would compile the sweep once more
+        while at < stop - start:
+            at, found = _sweep(ordered[: stop - start], at, kept, found - first, at >= 0, survivors, found)
+        for at in range(first, found):
+            survivors[at] = order[survivors[at]]
+        ends[group + 1] = found
+        group += 1
+        steps += (stop - start) * (1 + (found - first) // LANES)
+    return group

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from solverred.common.options import existing
 from solverred.errors import InputError
@@ -36,3 +40,13 @@ class Names:
 
     def of(self, mask: int) -> tuple[Hashable, ...]:
         return tuple([self._names[number] for number in bits.members(mask)])
+
+    @cached_property
+    def _array(self) -> np.ndarray:
+        return np.fromiter(self._names, object, len(self._names))
+
+    def of_each(self, block: np.ndarray) -> list[tuple[Hashable, ...]]:
+        """`of` for many sets, given as rows of words."""
+        members, starts = bits.to_members(block)
+        flat, ends = tuple(self._array.take(members).tolist()), starts.tolist()
+        return [flat[start:end] for start, end in pairwise(ends)]

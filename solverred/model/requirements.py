@@ -20,7 +20,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from solverred.model import bits
-from solverred.model.absorption import minimal_sets
+from solverred.model.absorption import minimal_in_groups, minimal_sets
 
 NEED = 1 << 44
 """Fine enough to tell distances 10⁻⁹ apart, while the terms of 250,000 attributes still add up within a word."""
@@ -235,6 +235,7 @@ class SoftGroups:
     def simplified(self) -> SoftGroups:
         """Equivalent groups, each in one piece. A member can absorb only those of its own group."""
         members = self.members[self.owners.argsort(kind="stable")]
-        starts = np.flatnonzero(np.diff(members.witnesses[:, 0], prepend=NO_ROW)).tolist()
-        groups = [members[start:stop].simplified() for start, stop in zip(starts, [*starts[1:], None], strict=False)]
-        return replace(self, members=members[:0].joined(*groups))
+        starts = np.flatnonzero(np.diff(members.witnesses[:, 0], prepend=NO_ROW, append=NO_ROW))
+        if members.clausal:
+            return replace(self, members=members[minimal_in_groups(members.body, starts)[0]])
+        return replace(self, members=members[np.lexsort((members.support(), members.witnesses[:, 0]))])

@@ -73,7 +73,7 @@ class Reducts(Iterator[tuple[Hashable, ...]]):
     def __init__(self, blocks: Blocks, state: State, limit: int | None, clock: Clock) -> None:
         self.status = "open"
         self._source, self._state, self._limit, self._clock = blocks, state, limit, clock
-        self._names = np.fromiter(state.subject.names, object, len(state.subject.names))
+        self._names = state.subject.names
         self._block = bits.to_words([], len(state.subject.names))
         self._taken = 0
         self._ready: list[tuple[Hashable, ...]] = []
@@ -94,7 +94,7 @@ class Reducts(Iterator[tuple[Hashable, ...]]):
         if self._ready and not self._state.superseded:
             return self._ready.pop()
         try:
-            self._ready = self._named(self._take(1 + _NAMED_CELLS // (len(self._names) or 1)))[::-1]
+            self._ready = self._names.of_each(self._take(1 + _NAMED_CELLS // (len(self._names) or 1)))[::-1]
         except KeyboardInterrupt:
             self._end("interrupted")
         if not self._ready:
@@ -130,20 +130,14 @@ class Reducts(Iterator[tuple[Hashable, ...]]):
         self._taken += len(taken)
         return taken
 
-    def _named(self, block: np.ndarray) -> list[tuple[Hashable, ...]]:
-        width = len(self._names)
-        flat = tuple(self._names.take(bits.to_flags(block, width).ravel().nonzero()[0] % max(width, 1)).tolist())
-        ends = bits.sizes_of(block).cumsum().tolist()
-        return [flat[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
     def write(self, file: IO[bytes], as_json: bool = False, *, spelling: Spelling | None = None) -> int:
         """Write the remaining reducts to a binary file, one per line, as CSV or as JSON arrays. Returns how many.
 
         `spelling` gives the text of each name, in place of its field of CSV or JSON.
         """
         spelling = spelling or (json_of if as_json else csv_field)
-        lines, before = Lines(self._names.tolist(), spelling, as_json), self.found
-        numbers = {name: number for number, name in enumerate(self._names.tolist())}
+        lines, before = Lines(list(self._names), spelling, as_json), self.found
+        numbers = {name: number for number, name in enumerate(self._names)}
         masks = [bits.mask_of(map(numbers.__getitem__, next(self))) for _ in range(len(self._ready))]
         file.write(lines.of(bits.to_words(masks, len(numbers))))
         try:

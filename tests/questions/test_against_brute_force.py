@@ -35,6 +35,21 @@ def test_judgements(kind, wishes):
         ask_afresh(case, checks.JUDGEMENTS)
 
 
+@pytest.mark.parametrize("wishes", [False, True], ids=["plain", "constrained"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_local_reducts_of_each_row(kind, wishes):
+    random = Random(0)
+    for case in cases(2 if wishes else 5, scenario, kind, wishes):
+        checks.local_reducts(case.reducer(), case, random)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_rules(kind):
+    random = Random(0)
+    for case in cases(40 if kind in ("positive-region", "dominance") else 4, scenario, kind, True):
+        checks.rules(case.reducer(), case, random, random.choice(SOLVERS))
+
+
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("constructor", CONSTRUCTORS)
 def test_problems_without_a_table(constructor, solver):

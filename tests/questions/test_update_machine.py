@@ -141,7 +141,9 @@ class Updates(RuleBasedStateMachine):
             if question in (checks.minimum, checks.explain):
                 self.last_minimum = None
         own = checks.related_sets if self.case.kind == "related-family" else checks.subtable_measures
-        random.choice([own, checks.approximations])(self.reducer, self.case, random)
+        random.choice([own, own, checks.approximations, checks.rules, checks.local_reducts])(
+            self.reducer, self.case, random
+        )
 
     @rule(seed=SEEDS)
     def interrupt_a_question(self, seed):

@@ -135,7 +135,8 @@ class FuzzyGrade(SummedGrade):
             pairs = pairs[pairs[:, 0].argsort(kind="stable")]
         attributes = np.array(bits.members(chosen), np.int64)
         orders = random.permuted(np.tile(np.flatnonzero(~given[0]), (HANDFUL, 1)), axis=1)
-        failing, limit = given.repeat(HANDFUL, axis=0), (allowed + self.tie) / _UNIT
+        failing = given.repeat(HANDFUL, axis=0)
+        limit = (allowed + 2 * len(short)) / _UNIT  # with a margin for the rounding of each row's points
         scratch = np.empty((3, len(pairs))), np.empty((3, len(pairs)), np.int32)
         held = space.values, bool(space.metric.power), self._lower, pairs
         lines, steps = _grow(*held, attributes, orders, limit, _GROWING, *scratch, failing)
@@ -196,15 +197,15 @@ def _grow(
     line = steps = 0
     for at in range(len(pairs)):
         watched[2, at], distances[2, at] = at, 0.0
-    first = len(pairs)
+    first, whole_loss = len(pairs), np.inf
     for attribute in chosen:
-        first = _widen(values[attribute], adds_up, lower, pairs, first, 2, 2, distances, watched)[0]
+        first, whole_loss = _widen(values[attribute], adds_up, lower, pairs, first, 2, 2, distances, watched)
     while line < len(orders) and steps < budget:
         count, source, side = first, 2, 0
         for attribute in orders[line]:
             left, loss = _widen(values[attribute], adds_up, lower, pairs, count, source, side, distances, watched)
             steps += 3 * count + 10
-            if loss > limit:
+            if loss > limit or loss == whole_loss:
                 failing[line, attribute], count, source, side = True, left, side, 1 - side
         line += 1
     return line, steps

@@ -37,6 +37,18 @@ def oracle(
     lower_is_better: Collection[Hashable],
     orders: Mapping[Any, Sequence[Any]],
 ) -> SpatialOracle:
+    *axes, decision = axes_of(rows, lower_is_better, orders)
+    coordinates, two_sided = Coordinates(rows, axes, decision), np.array([not axis.ordered for axis in axes], float)
+    weights = _comparable(coordinates.values[:, : rows.size : 1 + rows.size // _SAMPLED_ROWS])
+    weights *= np.append(np.where(two_sided, _UNORDERED_WEIGHT, 1), _DECISION_WEIGHT)
+    built = SpatialOracle(coordinates, Metric(0.0, 0, two_sided), baselines, settings, weights)
+    if unordered := [axis.column.name for axis in axes if not axis.ordered]:
+        built.remarks = (f"Compared for equality, having no order: {some(unordered)}. Give one with orders.",)
+    return built
+
+
+def axes_of(rows: Rows, lower_is_better: Collection[Hashable], orders: Mapping[Any, Sequence[Any]]) -> list[Axis]:
+    """Those of the conditions and then the decision's. On an ordered one, more is better."""
     if len(rows.roles.decisions) > 1:
         raise InputError("dominance needs one decision column, since several have no single order; choose one")
     check_columns("lower_is_better", lower_is_better, rows.names)
@@ -51,13 +63,14 @@ def oracle(
             f"the decision {name!r} has no order; list its values ({some(values)}) from worst to best, as in "
             f"orders={{{name!r}: [...]}} or --order '{name}=worst,...,best'"
         )
-    coordinates, two_sided = Coordinates(rows, axes, decision), np.array([not axis.ordered for axis in axes], float)
-    weights = _comparable(coordinates.values[:, : rows.size : 1 + rows.size // _SAMPLED_ROWS])
-    weights *= np.append(np.where(two_sided, _UNORDERED_WEIGHT, 1), _DECISION_WEIGHT)
-    built = SpatialOracle(coordinates, Metric(0.0, 0, two_sided), baselines, settings, weights)
-    if unordered := [axis.column.name for axis in axes if not axis.ordered]:
-        built.remarks = (f"Compared for equality, having no order: {some(unordered)}. Give one with orders.",)
-    return built
+    return [*axes, decision]
+
+
+def sign_of(axis: Axis) -> int:
+    """For an ordered axis: -1 if less is better in its column, else 1."""
+    if isinstance(axis, Ranks):
+        return -1 if min(axis.ranks.values(), default=0) < 0 else 1
+    return -1 if isinstance(axis, Numbers) and axis.span < 0 else 1
 
 
 def _axis(column: Column, preference: str | None, named: bool, given: Sequence[Any] | None) -> Axis:
