@@ -182,7 +182,7 @@ def scenario(random, kind, wishes=False, width=None):
         pools[name] = dtype, values + [None] * (gaps and random.random() < 0.6)
     numeric = [name for name in names if pools[name][0] is not object]
     options = {"missing": random.choice(["value", "any"]), "nominal": _some(random, numeric, 0.1)}
-    options |= {"missing": "value"} if kind in BY_SHARES else {}
+    options |= {"missing": "value", "keep": names} if kind in BY_SHARES else {}  # they get rows enough for identifiers
     numeric = [name for name in numeric if name not in options["nominal"]]
     if measured:
         settings["scale"] = random.random() < 0.7

@@ -44,6 +44,12 @@ COLUMNS = {
         on(FRAME, sr.Neighborhood(0.6)),
         on(FRAME, sr.Neighborhood(0.6, "manhattan", blocks=2)),
     ],
+    "Entropy, Gini": [on(FRAME, sr.Impurity()), on(GAPPED, sr.Impurity("gini"))],
+    "Impurity with ε, errors": [on(FRAME, sr.Impurity(epsilon=0.1)), on(FRAME, sr.Impurity("errors"))],
+    "Variable precision": [on(FRAME, "variable-precision")],
+    "Fuzzy rough, min": [on(FRAME, sr.FuzzyRough("min", "range")), on(GAPPED, sr.FuzzyRough("min"), missing="any")],
+    "Fuzzy rough, Łukasiewicz": [on(FRAME, sr.FuzzyRough())],
+    "Fuzzy rough with ε": [on(FRAME, sr.FuzzyRough(epsilon=0.01))],
     "Given clauses or coverings": [
         partial(sr.Reducer.from_clauses, [{"a", "b"}, {"b", "c"}, {"c", "e"}]),
         partial(sr.Reducer.from_coverings, {"a": [{0}, {1, 2}], "b": [{0, 1}, {2}], "c": [{0}, {1}, {2}]}, [0, 1, 0]),
@@ -116,7 +122,15 @@ def check_call(name, make, **options):
         case "tradeoff":
             assert ask().points[-1].positive_rows == region
         case "dependency":
-            assert ask(one) == region / reducer.describe()["rows"]
+            assert ask(one) == pytest.approx(ask()) and ask() >= region / reducer.describe()["rows"]
+        case "impurity":
+            assert ask(one) == ask() == 0 < ask([])
+        case "local":
+            assert ask(list(reducer.labels)).count().total == len(reducts)
+        case "local_reducts":
+            assert all(any(set(own) <= set(one) for own in found) for _, found in ask())
+        case "rules":
+            assert ask().optimal and ask().uncovered == 0 < len(ask())
         case "positive_region":
             assert len(ask(one)) == region
         case "subtable_dependency":
@@ -126,7 +140,8 @@ def check_call(name, make, **options):
         case "gain_matrix":
             assert not ask(one).to_numpy().any()
         case "approximations":
-            assert ask(one).loc["at least", "lower"].equals(ask().loc["at least", "lower"])
+            lower = ask(one)["lower"], ask()["lower"]
+            assert list(map(set, lower[0]))[:3] == list(map(set, lower[1]))[:3]
         case "related_sets":
             assert sum(map(bool, ask())) == region
         case "clauses":

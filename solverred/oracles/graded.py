@@ -15,7 +15,7 @@ from solverred.common.clock import checkpoint
 from solverred.model import bits
 from solverred.model.effort import CALL
 from solverred.model.oracle import Oracle
-from solverred.model.requirements import Clauses, Requirements
+from solverred.model.requirements import HANDFUL, Clauses, Requirements
 from solverred.oracles.protocols import Grade
 
 
@@ -33,6 +33,11 @@ class SummedGrade(Grade):
 
     def at_most(self, allowed: int) -> Oracle:
         return _Graded(self, allowed)
+
+
+def random_orders(attributes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The orders in which to try adding these to a failing set, one per line."""
+    return random.permuted(np.tile(attributes, (HANDFUL, 1)), axis=1)
 
 
 class _Graded(Oracle):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from solverred.common.options import existing
+from solverred.common.options import existing, listed
 from solverred.errors import InputError
 from solverred.table.rows import Rows
 
@@ -24,6 +25,7 @@ class Focus(NamedTuple):
         if (labels is None) == (classes is None):
             raise InputError("local takes either the labels of rows or of_class; give one of them")
         if classes is None:
+            labels = _unmasked(labels, row_labels if rows is None else rows.labels.index)
             if rows is None:
                 focus = cls(tuple(existing("labels", labels, dict.fromkeys(row_labels), "row")), ())
             else:
@@ -47,3 +49,18 @@ class Focus(NamedTuple):
         if self.classes and rows.decision is not None:
             mask |= rows.decision.mapped([level in self.classes for level in rows.decision.listed_levels()]) == 1
         return mask
+
+
+def _unmasked(given: Any, labels: Any) -> Any:
+    """A Boolean mask over the rows as their labels. Python would take True and False for the labels 1 and 0."""
+    given = list(given) if isinstance(given, Iterator) else given
+    flags = listed(given)
+    if (
+        not flags
+        or not all(isinstance(flag, bool | np.bool_) for flag in flags)
+        or any(isinstance(label, bool | np.bool_) for label in labels[:1])
+    ):
+        return given
+    if len(flags) != len(labels):
+        raise InputError(f"labels: the mask has {len(flags):,} entries for {len(labels):,} rows; give one for each")
+    return list(compress(labels, flags))

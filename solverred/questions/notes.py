@@ -17,15 +17,19 @@ def context(state: State, *notes: str) -> dict[str, Any]:
     """The fields that all results share."""
     subject, measure = state.subject, state.subject.oracle.measure
     own = subject.criterion.notes(subject.oracle, subject.labels) if subject.criterion else ()
-    if state.setup.focus:
-        own += (f"Local: about {counted(subject.judged_count, 'row')}, judged against all {subject.row_count:,}.",)
     return {
         "criterion": subject.criterion_name,
         "delta": subject.delta,
         "rows": subject.judged_count if measure or subject.rows else None,
         "consistent_rows": measure.consistent_count if measure else None,
-        "notes": subject.remarks + subject.oracle.remarks + own + notes,
+        "notes": subject.remarks + subject.oracle.remarks + own + on_focus(state) + notes,
     }
+
+
+def on_focus(state: State) -> tuple[str, ...]:
+    if state.setup.focus is None:
+        return ()
+    return (f"Local to {counted(state.subject.judged_count, 'row')}, judged against all {state.subject.row_count:,}.",)
 
 
 def witness(state: State, chosen: int) -> tuple[Hashable, ...] | None:

@@ -60,7 +60,12 @@ class Setup:
 
     def options(self) -> dict[str, Any]:
         """The keywords of `Setup.of`."""
-        own = {"max_loss": self.max_loss, "redundancy": self.redundancy, "jobs": self.jobs, "focus": self.focus}
+        own = {
+            "max_loss": self.max_loss,
+            "redundancy": self.redundancy,
+            "jobs": self.jobs,
+            "focus": self.focus and tuple(self.focus),
+        }
         return {**own, "missing": self.settings.missing, "seed": self.settings.seed, **self.wishes}
 
 

@@ -22,6 +22,9 @@ from solverred.results.answers import Point, Tradeoff
 from solverred.solvers.portfolio import Portfolio
 from solverred.solvers.search import Search
 
+_MOST_STALLS = 4
+"""Forward selection ends after so many picks in a row that gain nothing, since it then only follows column order."""
+
 
 class _Loss:
     """How many points a set loses. The failures that count are those after which all attributes lose nothing."""
@@ -108,14 +111,13 @@ def _sketch(state: State, portfolio: Portfolio, loss: _Loss, losses: dict[int, i
         smaller = [chosen & ~(1 << attribute) for attribute in bits.members(chosen & ~constraints.required)]
         lost, chosen = min((loss(fewer), fewer) for fewer in smaller)
         losses[chosen] = lost
-    while (
-        losses[chosen]
-        and (offered := bits.members(constraints.open_to(chosen)))
-        and constraints.cost(chosen) < reduct.upper
-    ):
-        among = state.grade.loss(chosen)[1]
+    stalls = 0
+    while losses[chosen] and stalls < _MOST_STALLS and constraints.cost(chosen) < reduct.upper:
+        if not (offered := bits.members(constraints.open_to(chosen))):
+            return
+        among, before = state.grade.loss(chosen)[1], losses[chosen]
         lost, chosen = min((loss(chosen | 1 << attribute, among), chosen | 1 << attribute) for attribute in offered)
-        losses[chosen] = lost
+        losses[chosen], stalls = lost, (stalls + 1) * (lost >= before)
 
 
 def _front(state: State, losses: dict[int, int]) -> list[tuple[int, int]]:

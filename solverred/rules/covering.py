@@ -41,6 +41,8 @@ _FIRST_TURN, _TURN_GROWTH = 20 * MILLISECOND, 4
 """The effort for the hitting set of a round. A search that settles nothing starts again, so the next gets much more."""
 _OPENING = 50 * MILLISECOND
 """The samples settle most classes within this effort. After it, they take equal turns with regrowing."""
+_LISTED_WORDS = 1 << 23
+"""Candidates are compared in parts whose covered rows take about so many words: 64 MB. One row's must fit."""
 _REGROWN_SHARE = 0.25
 """Up to this share of the best cover's rules is dropped at a time."""
 _REGROWING_GROWTH, _RECOMBINING_SHARE = 1.3, 0.5
@@ -168,7 +170,7 @@ class Cover:
         found, words = [self._pool], self._pool.covered.size
         for batch in row_reducts.of_each(self.target.measure, self._width, rows):
             self.effort += batch.effort
-            sizes, most = np.diff(batch.starts), self._room // self._own.words
+            sizes, most = np.diff(batch.starts), _LISTED_WORDS // self._own.words
             if not sizes.all() or sizes.max() > most or words > self._room:
                 yield False
             for part in np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(batch.starts[1:] // most)) + 1):

@@ -17,6 +17,7 @@ from solverred.model import bits
 from solverred.oracles.protocols import Measure, Settings
 from solverred.oracles.spatial import order
 from solverred.oracles.spatial.coordinates import Axis, Numbers, Ranks
+from solverred.questions import notes
 from solverred.questions.asking import Report
 from solverred.questions.state import State
 from solverred.rules import cutting
@@ -42,23 +43,27 @@ class _Task(NamedTuple):
 def find(
     state: State, chosen: int | None, portfolio: Portfolio, time_limit: float | None, report: Report | None
 ) -> Rules:
+    covers: list[Cover] = []
+
     def progress(seconds: float) -> None:
         best = None if any(cover.uncovered.any() for cover in covers) else sum(len(cover.best) for cover in covers)
         assert report is not None
         report(Progress(seconds, best or None, sum(cover.bound for cover in covers)))
 
-    clock, covers = Clock(time_limit, report and progress), list[Cover]()
-    subject, constraints = state.subject, state.exact.constraints
+    subject, constraints, clock = state.subject, state.exact.constraints, Clock(time_limit, report and progress)
     if subject.rows is None or subject.rows.decision is None:
         raise InputError(f"rules need a table with a decision, which {subject.criterion_name} lacks; give one")
     allowed = subject.names.everything & ~constraints.forbidden if chosen is None else chosen
     if forbidden := subject.names.of(allowed & constraints.forbidden):
         raise InputError(f"attributes: {some(forbidden)} is forbidden; leave it out, or do not forbid it")
-    with clock.running(math.inf):  # there is no answer before the positive rows are known
+    with clock.running(math.inf):
         task = _task(state, subject.rows.compacted()[0], bits.members(allowed))
-    targets = list(_targets(task, task.positive & subject.present(subject.judged())))
-    rows, seed = sum(len(target.rows) for target in targets), state.setup.settings.seed
-    covers += [Cover(task.table, each, portfolio, seed, _ROOM * len(each.rows) // rows) for each in targets]
+    clock.limit += clock.seconds  # there is no answer before the positive rows are known, so the limit starts now
+    wanted = task.positive & subject.present(subject.judged())
+    targets = list(_targets(task, wanted))
+    for target in targets:  # half of the room is shared by size, and half evenly
+        room = int(_ROOM * (len(target.rows) / wanted.sum() / len(task.measures) + 1 / len(targets)) / 2)
+        covers.append(Cover(task.table, target, portfolio, state.setup.settings.seed, room))
     status = _search(covers, clock)
     rules = [rule for cover in covers for rule in _rules_of(task, cover)]
     optimal = all(cover.is_proven for cover in covers)
@@ -72,8 +77,8 @@ def find(
         seconds=clock.seconds,
         criterion=Dominance.name if 0 not in task.measures else PositiveRegion.name,
         rows=subject.judged_count,
-        consistent_rows=int(np.count_nonzero(task.positive & subject.present(subject.judged()))),
-        notes=subject.remarks + tuple(_notes(state, task, chosen)),
+        consistent_rows=int(wanted.sum()),
+        notes=subject.remarks + notes.on_focus(state) + tuple(_notes(state, task, chosen)),
         **described(task.table, task.classes),
     )
 

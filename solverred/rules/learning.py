@@ -16,7 +16,7 @@ from solverred.criteria.positive_region import PositiveRegion
 from solverred.model import bits
 from solverred.model.effort import CALL, MILLISECOND, SECOND
 from solverred.oracles.protocols import Settings
-from solverred.rules.choosing import distinct, hitting_set
+from solverred.rules.choosing import distinct, hitting_set, irredundant
 from solverred.rules.coding import Coded, Scale, size_of
 from solverred.rules.cutting import round_between
 from solverred.rules.finding import described
@@ -37,6 +37,8 @@ _COVERING = 2 * SECOND
 """No cover is begun after this effort, so a large table gets fewer."""
 _CHOOSING = 10 * MILLISECOND
 """The effort of choosing among one class's rules. A proof would not make them predict better."""
+_CHOOSING_WORDS = 1 << 25
+"""There is no choosing if the rules' rows take more words than this. So large a table has had only one cover."""
 
 
 class Learner:
@@ -65,7 +67,7 @@ class Learner:
         assert measure is not None
         positive = self._table.set_of(measure.consistent())
         for code, members in self._members.items():
-            own = self._chosen(code) if covers + (status != "heuristic") > 1 else self._grown[code]
+            own = self._chosen(code)
             rules += sorted((self._rule(code, tests) for tests in own), key=lambda rule: -rule.support)
             missed = members & positive
             for tests in own:
@@ -108,14 +110,16 @@ class Learner:
         return np.bitwise_and.reduce(self._lines[tests], axis=0)
 
     def _chosen(self, code: int) -> list[np.ndarray]:
-        if not (grown := sorted(self._grown[code], key=len)):
-            return []
+        grown = sorted(self._grown[code], key=len)
+        if not 0 < len(grown) * self._table.words <= _CHOOSING_WORDS:
+            return grown
         covered = np.array([self._matched(tests) & self._members[code] for tests in grown])
         kept, portfolio = distinct(covered), Portfolio(seed=self._seed)
         search = Search(hitting_set(covered[kept], self._table.size))
         portfolio.find_first(search, 0)
         portfolio.minimise(search, _CHOOSING)
-        return [grown[at] for at in kept[bits.members(search.best or 0)]]
+        kept = kept[bits.members(search.best or 0)]
+        return [grown[at] for at in kept[irredundant(covered[kept], self._min_support)]]
 
     def _rule(self, code: int, taken: np.ndarray) -> Rule:
         """Two thresholds on one measurement become an interval."""

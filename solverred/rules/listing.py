@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from solverred.errors import InfeasibleError, StaleIteratorError
+from solverred.oracles import grouping
 from solverred.questions import listing, opening
 from solverred.questions.focus import Focus
 from solverred.questions.state import State
@@ -24,10 +25,9 @@ def local_reducts(state: State, labels: Any, portfolio: Portfolio) -> RowReducts
     subject.measure("local_reducts")
     if labels is None:
         rows = np.flatnonzero(subject.judged())
-    elif subject.rows is None:
-        rows = np.flatnonzero(Focus.of(labels, None, None, subject.row_labels).mask(None, subject.row_labels))
     else:
-        rows = np.array(sorted(subject.rows.labels.find(labels)), np.int64)
+        focus = Focus.of(labels, None, subject.rows and subject.rows.compacted()[0], subject.row_labels)
+        rows = np.flatnonzero(focus.mask(subject.rows, subject.row_labels))
     is_plain = not (state.is_tolerant or state.setup.redundancy or state.setup.focus)
     if is_plain and state.exact.constraints.unrestricted and subject.oracle.no_requirements().clausal:
         return _while_current(state, _in_batches(state, rows, portfolio))
@@ -49,7 +49,12 @@ def _while_current(state: State, found: RowReducts) -> RowReducts:
 def _in_batches(state: State, rows: np.ndarray, portfolio: Portfolio) -> RowReducts:
     subject = state.subject
     for batch in row_reducts.of_each(subject.measure("local_reducts"), len(subject.names), rows):
-        named, spans = subject.names.of_each(batch.reducts), pairwise(batch.starts.tolist())
+        # Many rows share a reduct, and naming one takes longer than finding it.
+        first = grouping.group_whole_rows(batch.reducts, np.zeros(len(batch.reducts), np.int32)).first
+        distinct = np.flatnonzero(first == np.arange(len(first)))
+        tuples = np.empty(len(first), object)
+        tuples[distinct] = np.fromiter(subject.names.of_each(batch.reducts[distinct]), object, len(distinct))
+        named, spans = tuples[first].tolist(), pairwise(batch.starts.tolist())
         for label, (start, stop) in zip(subject.labels(batch.rows.tolist()), spans, strict=True):
             yield label, named[start:stop] or _of_one(state, label, portfolio)
 

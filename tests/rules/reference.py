@@ -1,9 +1,8 @@
 """Rules by brute force: every row with every subset of the attributes, and conditions read cell by cell."""
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
+from scipy.optimize import LinearConstraint, milp
 
 from tests import reference
 
@@ -48,13 +47,8 @@ def candidates(close, names, rows, allowed):
 
 
 def fewest(rows, sets):
-    """How many of the sets it takes to cover the rows."""
+    """How many of the sets it takes to cover the rows, by HiGHS."""
     sets = {frozenset(rows) & each for each in sets}
-
-    @cache
-    def needed(left):
-        if not left:
-            return 0
-        return 1 + min(needed(left - each) for each in min(([s for s in sets if row in s] for row in left), key=len))
-
-    return needed(frozenset(rows))
+    holds = np.array([[row in each for each in sets] for row in rows])
+    solved = milp(np.ones(len(sets)), constraints=LinearConstraint(holds, 1), integrality=1, bounds=(0, 1))
+    return round(solved.fun)

@@ -16,9 +16,8 @@ from solverred.common.wording import counted
 from solverred.kernels.jit import inlined, kernel
 from solverred.model import bits
 from solverred.model.effort import CALL
-from solverred.model.requirements import HANDFUL
 from solverred.oracles.arrays import count_alike
-from solverred.oracles.graded import SummedGrade
+from solverred.oracles.graded import SummedGrade, random_orders
 from solverred.oracles.partition.measure import PartitionMeasure
 from solverred.oracles.partition.simplified import SimplifiedTable
 from solverred.oracles.protocols import TIE
@@ -33,8 +32,6 @@ _GROWING = 1e6
 """The effort of growing one failing set in several ways: about what a solver spends on taking in their clauses."""
 _STEPS = 5e7
 """The most effort between two checkpoints."""
-_SHUFFLING = 0.5
-"""Attributes that gain little make the largest failing sets. Their ranks are blurred by this share, for variety."""
 
 # The kernel's `tallies` has a cell per code in each of these lines.
 _LENGTH, _ROWS, _CLASS, _RUN, _FOLDED, _PLACE, _MET = range(7)
@@ -179,7 +176,7 @@ class ImpurityGrade(SummedGrade):
         impurities = np.empty(orders.shape, np.int64)
         scratch = self._work, self._tallies, impurities
         lines, count, steps = _refine(self._entries, blocks.members, orders, limit, budget, *scratch)
-        self.effort += CALL / 2 + steps
+        self.effort += CALL + steps
         return impurities[:lines], count
 
     def _refined(self, blocks: _Blocks, chosen: int) -> _Blocks:
@@ -214,10 +211,7 @@ class ImpurityGrade(SummedGrade):
         if blocks.impurity <= limit:
             return given[:0]
         others = np.flatnonzero(~given[0])
-        left = self._with_each(blocks, others)
-        others = others[np.argsort(-left, kind="stable")[: np.count_nonzero(left > limit)]]
-        ranks = np.arange(len(others)) + _SHUFFLING * len(others) * random.standard_normal((HANDFUL, len(others)))
-        orders = others[ranks.argsort(axis=1, kind="stable")]
+        orders = random_orders(others[self._with_each(blocks, others) > limit], random)
         joined = self._tried(blocks, orders, limit, _GROWING)[0] > limit
         failing = given.repeat(len(joined), axis=0)
         np.put_along_axis(failing, orders[: len(joined)], joined, axis=1)

@@ -15,8 +15,8 @@ import numpy as np
 from solverred.kernels.jit import inlined, kernel
 from solverred.model import bits
 from solverred.model.effort import CALL
-from solverred.model.requirements import HANDFUL, Requirements
-from solverred.oracles.graded import SummedGrade
+from solverred.model.requirements import Requirements
+from solverred.oracles.graded import SummedGrade, random_orders
 from solverred.oracles.protocols import TIE, Approximations, Settings
 from solverred.oracles.spatial.baselines import Certainty, Margin
 from solverred.oracles.spatial.coordinates import Axis, Coordinates, Numbers, class_axis, distance_axes
@@ -134,8 +134,8 @@ class FuzzyGrade(SummedGrade):
             pairs = np.concatenate([pairs, *space.offending(tree, granules.demanding[0], short, each)])
             pairs = pairs[pairs[:, 0].argsort(kind="stable")]
         attributes = np.array(bits.members(chosen), np.int64)
-        orders = random.permuted(np.tile(np.flatnonzero(~given[0]), (HANDFUL, 1)), axis=1)
-        failing = given.repeat(HANDFUL, axis=0)
+        orders = random_orders(np.flatnonzero(~given[0]), random)
+        failing = given.repeat(len(orders), axis=0)
         limit = (allowed + 2 * len(short)) / _UNIT  # with a margin for the rounding of each row's points
         scratch = np.empty((3, len(pairs))), np.empty((3, len(pairs)), np.int32)
         held = space.values, bool(space.metric.power), self._lower, pairs
