@@ -11,7 +11,7 @@ from ortools.sat.python import cp_model
 
 import solverred as sr
 from tests import reference
-from tests.rules import reference as by_rule
+from tests.reference import rules as by_rule
 
 
 def close_to(expected):
@@ -220,7 +220,7 @@ def tradeoff(reducer, problem, solver, random):
         chosen = frozenset(point.attributes)
         assert point.proven and problem.feasible(chosen) and problem.cost(chosen) <= point.budget
         assert point.positive_rows == problem.assured_rows(chosen)
-        assert [problem.assured_merit(chosen), problem.tradeoff(point.budget)] == close_to([point.dependency] * 2)
+        assert [problem.assured_merit(chosen), problem.tradeoff(point.budget, True)] == close_to([point.dependency] * 2)
     for chosen in filter(problem.feasible, reference.subsets(problem.useful)):
         merit, cost = problem.assured_merit(chosen), problem.cost(chosen)
         assert any(point.budget <= cost and point.dependency >= merit - 1e-8 for point in front.points)

@@ -24,12 +24,12 @@ def hitting_set(covered: np.ndarray, size: int) -> Problem:
     return Problem.of(Clauses(len(covered), body, np.full((len(body), 2), NO_ROW))[distinct(body)])
 
 
-def irredundant(covered: np.ndarray, least: int = 1) -> np.ndarray:
-    """The mask of the rules that stay when those that alone cover fewer than `least` rows go, the smallest first."""
+def irredundant(covered: np.ndarray) -> np.ndarray:
+    """The mask of the rules that stay when those that cover no row alone are dropped, the smallest first."""
     rows, starts = bits.to_members(covered)
     times, needed = np.bincount(rows), np.ones(len(covered), bool)
-    doubtful = np.flatnonzero(np.add.reduceat(times[rows] == 1, starts[:-1], dtype=np.int64) < least)
+    doubtful = np.flatnonzero(np.minimum.reduceat(times[rows], starts[:-1]) > 1)
     for at in doubtful[np.diff(starts)[doubtful].argsort(kind="stable")].tolist():
-        if np.count_nonzero(times[own := rows[starts[at] : starts[at + 1]]] == 1) < least:
+        if times[own := rows[starts[at] : starts[at + 1]]].min() > 1:
             times[own], needed[at] = times[own] - 1, False
     return needed

@@ -31,7 +31,7 @@ from sklearn.utils import multiclass, validation  # noqa: E402
 class RuleClassifier(ClassifierMixin, BaseEstimator):
     """Classifies by few rules. It takes text, numbers and missing cells as they are.
 
-    min_support  A rule is dropped unless it is right about so many training rows that no other rule covers.
+    min_support  A rule must be right about so many training rows.
     max_error    A rule gets no further condition once it is wrong about no more than this share of its rows.
     nominal      Numeric columns to treat as categories.
     keep         Columns never to set aside as identifiers.

@@ -16,7 +16,7 @@ from solverred.criteria.positive_region import PositiveRegion
 from solverred.model import bits
 from solverred.model.effort import CALL, MILLISECOND, SECOND
 from solverred.oracles.protocols import Settings
-from solverred.rules.choosing import distinct, hitting_set, irredundant
+from solverred.rules.choosing import distinct, hitting_set
 from solverred.rules.coding import Coded, Scale, size_of
 from solverred.rules.cutting import round_between
 from solverred.rules.finding import described
@@ -67,7 +67,7 @@ class Learner:
         assert measure is not None
         positive = self._table.set_of(measure.consistent())
         for code, members in self._members.items():
-            own = self._chosen(code)
+            own = [self._centred(code, tests) for tests in self._chosen(code)]
             rules += sorted((self._rule(code, tests) for tests in own), key=lambda rule: -rule.support)
             missed = members & positive
             for tests in own:
@@ -118,8 +118,20 @@ class Learner:
         search = Search(hitting_set(covered[kept], self._table.size))
         portfolio.find_first(search, 0)
         portfolio.minimise(search, _CHOOSING)
-        kept = kept[bits.members(search.best or 0)]
-        return [grown[at] for at in kept[irredundant(covered[kept], self._min_support)]]
+        return [grown[at] for at in kept[bits.members(search.best or 0)]]
+
+    def _centred(self, code: int, taken: np.ndarray) -> np.ndarray:
+        """Move each threshold to the middle of those that serve as well, which leaves a margin on both sides."""
+        taken, members, tests = taken.copy(), self._members[code], self._tests
+        for at, test in enumerate(taken.tolist()):
+            attribute, low, high = tests[test].tolist()
+            if not self._table.scales[attribute].sign or not 0 < low <= high:
+                continue
+            alike = np.flatnonzero((tests[:, 0] == attribute) & (tests[:, 2] > 0) & ((tests[:, 1] == 1) == (low == 1)))
+            before, after = self._matched(taken), self._matched(np.delete(taken, at)) & self._lines[alike]
+            serving = alike[~((before & members & ~after) | (after & ~members & ~before)).any(axis=1)]
+            taken[at] = serving[len(serving) // 2]
+        return taken
 
     def _rule(self, code: int, taken: np.ndarray) -> Rule:
         """Two thresholds on one measurement become an interval."""

@@ -16,7 +16,7 @@ from solverred.rules.cutting import round_between
 from tests import checks
 from tests.conftest import CHECKOUT
 from tests.interruptions import interrupted_at
-from tests.rules.reference import matching
+from tests.reference.rules import matching
 from tests.scenarios import SOLVERS, cases, larger
 
 ZOO, LYMPH, IRIS, CAR = (
