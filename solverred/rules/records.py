@@ -28,6 +28,11 @@ class Condition:
     """None is a missing cell. For "between" it is a pair: above the first, and at most the second."""
 
     def __str__(self) -> str:
+        names: Any = self.attribute
+        values = self.value
+        is_compound = isinstance(names, tuple) and isinstance(values, tuple) and len(names) == len(values)
+        if is_compound and self.relation == "is":  # a class that several columns give
+            return " and ".join(str(Condition(name, "is", value)) for name, value in zip(names, values, strict=True))
         name = quoted(self.attribute)
         if self.relation == "between":
             return f"{name} is above {_spelt(self.value[0])} but at most {_spelt(self.value[1])}"

@@ -115,6 +115,10 @@ def test_rules_read_as_sentences():
     first = json.loads(json.dumps(rules.to_dict()))["rules"][0]
     assert first["conditions"] == [{"attribute": "fever", "relation": "is", "value": "high"}]
     assert [str(rule) for rule in sr.Reducer(PATIENTS[:2]).rules()] == ["In every case, diagnosis is flu (2 rows)."]
+    assert (
+        str(sr.Reducer(PATIENTS[:1], ["cough", "diagnosis"]).rules()[0].conclusion)
+        == "cough is yes and diagnosis is flu"
+    )
 
 
 def test_names_and_values_stay_text():
