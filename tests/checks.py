@@ -1,13 +1,21 @@
 """One check per question: what a reducer says against what brute force says."""
 
 from collections import Counter
-from itertools import pairwise
+from dataclasses import replace
+from functools import cache
+from itertools import compress, pairwise
 
+import numpy as np
 import pytest
 from ortools.sat.python import cp_model
 
 import solverred as sr
 from tests import reference
+from tests.reference import rules as by_rule
+
+
+def close_to(expected):
+    return pytest.approx(expected, abs=1e-8)
 
 
 def some_set(problem, random):
@@ -146,9 +154,11 @@ def explain(reducer, problem, solver, random):
 def positive_region(reducer, problem, solver, random):
     meaning, chosen = problem.meaning, some_set(problem, random)
     assert reducer.positive_region(chosen) == meaning.labelled(meaning.positive(chosen))
-    assert reducer.dependency(chosen) == pytest.approx(meaning.positive(chosen).mean() if meaning.labels else 1)
+    assert reducer.dependency(chosen) == close_to(meaning.dependency(chosen))
+    if isinstance(meaning, reference.Impurity):
+        assert reducer.impurity(chosen) == close_to(meaning.impurity(chosen))
     described = reducer.describe()
-    assert described["rows"] == len(meaning.labels)
+    assert described["rows"] == meaning.judged.sum()
     assert described["consistent_rows"] == meaning.positive(meaning.everything).sum()
 
 
@@ -209,10 +219,11 @@ def tradeoff(reducer, problem, solver, random):
     for point in front.points:
         chosen = frozenset(point.attributes)
         assert point.proven and problem.feasible(chosen) and problem.cost(chosen) <= point.budget
-        assert point.positive_rows == problem.assured_rows(chosen) == problem.tradeoff(point.budget)
+        assert point.positive_rows == problem.assured_rows(chosen)
+        assert [problem.assured_merit(chosen), problem.tradeoff(point.budget, True)] == close_to([point.dependency] * 2)
     for chosen in filter(problem.feasible, reference.subsets(problem.useful)):
-        rows, cost = problem.assured_rows(chosen), problem.cost(chosen)
-        assert any(point.budget <= cost and point.positive_rows >= rows for point in front.points)
+        merit, cost = problem.assured_merit(chosen), problem.cost(chosen)
+        assert any(point.budget <= cost and point.dependency >= merit - 1e-8 for point in front.points)
 
 
 def subtable_measures(reducer, case, random):
@@ -220,27 +231,109 @@ def subtable_measures(reducer, case, random):
     chosen, dependency = some_set(case.problem(), random), reducer.subtable_dependency()
     subtables = case.frame[groups].unique().tolist() if groups else dependency.index
     assert len(dependency) == len(subtables)
-    assert reducer.subtable_dependency(chosen)[subtables].tolist() == pytest.approx(meaning.gammas(chosen))
+    assert reducer.subtable_dependency(chosen)[subtables].tolist() == close_to(meaning.gammas(chosen))
     matrices = reducer.significance_matrix(chosen), reducer.gain_matrix(chosen)
     for matrix, expected in zip(matrices, (meaning.significance(chosen), meaning.gains(chosen)), strict=True):
         assert list(matrix) == list(expected)
         for name, column in expected.items():
-            assert matrix[name][subtables].tolist() == pytest.approx(column)
+            assert matrix[name][subtables].tolist() == close_to(column)
 
 
 def approximations(reducer, case, random):
-    meaning, chosen, expected = case.meaning(), some_set(case.problem(), random), {}
-    for union, direction in (("at least", 1), ("at most", -1)):
-        for rank in set(meaning.ranks.tolist()):
-            lower, upper = meaning.approximation(chosen, direction, rank)
-            sets = {"lower": lower, "upper": upper, "boundary": upper & ~lower}
-            expected[union, rank] = {name: meaning.labelled(rows) for name, rows in sets.items()}
+    meaning, chosen = case.meaning(), some_set(case.problem(), random)
+    if case.kind == "indiscernibility":
+        with pytest.raises(sr.InputError, match="classes"):
+            reducer.approximations(chosen)
+        return
+    if case.kind == "dominance":
+        ways, ranks = {"at least": 1, "at most": -1}, set(meaning.ranks.tolist())
+        sets = {(union, rank): meaning.union(chosen, way, rank) for union, way in ways.items() for rank in ranks}
+    else:
+        classes = case.classes()
+        sets = {c: meaning.approximation(chosen, np.array([c == each for each in classes])) for c in set(classes)}
+    expected, subtables = {}, case.subtables()
+    for subtable in set(subtables or [None]):
+        within = meaning.judged & np.array([subtable == each for each in subtables or [None]])
+        for key, (lower, upper) in sets.items():
+            degrees = np.array([lower, upper, 1.0 * upper - lower]) * within
+            cells = [
+                meaning.labelled(row)
+                if lower.dtype == bool
+                else close_to(
+                    {label: degree for label, degree in zip(meaning.labels, row, strict=True) if degree > 1e-9}
+                )
+                for row in degrees
+            ]
+            expected[(subtable, key) if subtables else key] = dict(
+                zip(("lower", "upper", "boundary"), cells, strict=True)
+            )
     assert reducer.approximations(chosen).to_dict("index") == expected
 
 
 def related_sets(reducer, case, random):
     meaning = case.meaning()
-    assert reducer.related_sets().map(frozenset).to_dict() == dict(zip(meaning.labels, meaning.related, strict=True))
+    expected = compress(zip(meaning.labels, meaning.related, strict=True), meaning.judged)
+    assert reducer.related_sets().map(frozenset).to_dict() == dict(expected)
+
+
+def local_reducts(reducer, case, random):
+    labels = random.choice([None, random.sample(case.frame.index.tolist(), 1)])
+    if case.kind == "impurity":
+        with pytest.raises(sr.InputError, match="whole table"):
+            reducer.local_reducts(labels)
+        return
+    meaning = case.meaning()
+    found = list(reducer.local_reducts(labels))
+    assert [label for label, _ in found] == list(labels or meaning.labelled(meaning.judged))
+    for label, reducts in found:
+        problem = replace(case, focus={"labels": [label]}).problem()
+        assert sorted(reducts) == sorted(in_order(problem, reduct) for reduct in problem.reducts)
+
+
+def _rule_meanings(case, cells):
+    """Per relation of a conclusion, the meaning that says which rows a rule matches, and its direction."""
+    if case.kind != "dominance":
+        return {"is": (reference.PositiveRegion(cells, case.classes(), case.options.get("missing", "value")), 1)}
+    options = case.settings | {"nominal": case.options.get("nominal", ())}
+    meaning = reference.Dominance(cells, case.classes(), **options)
+    return {{1: "at least", -1: "at most"}[way]: (meaning, way) for way in meaning.directions}
+
+
+def rules(reducer, case, random, solver="auto"):
+    if case.kind == "indiscernibility":
+        with pytest.raises(sr.InputError, match="decision"):
+            reducer.rules()
+        return
+    frame, whole, classes = case.frame, case.meaning(), case.classes()
+    names = [name for name in whole.names if name not in case.wishes.get("forbid", ())]
+    given = random.choice([None, [name for name in names if random.random() < 0.7]])
+    found, names = reducer.rules(given, time_limit=None, solver=solver), names if given is None else given
+    meanings, least, predicted = _rule_meanings(case, by_rule.binned(frame, found.cuts)[names]), 0, found.predict(frame)
+    for relation, (meaning, way) in meanings.items():
+        positive = meaning.positive(meaning.everything) & whole.judged
+        close = cache(
+            lambda chosen, meaning=meaning, way=way: meaning.close(chosen) if way == 1 else meaning.close(chosen).T
+        )
+        for name in set(compress(classes, positive)):
+            allowed = np.array([each == name if relation == "is" else way * each >= way * name for each in classes])
+            own = [rule for rule in found if (rule.conclusion.relation, rule.decision) == (relation, name)]
+            if len(meanings) == 2 and allowed.all() and not (way == 1 and len(set(classes)) == 1):
+                continue  # it would say nothing that the rules of the other way do not
+            rows = np.flatnonzero(positive & [each == name for each in classes]).tolist()
+            possible = by_rule.candidates(close, names, rows, allowed)
+            least, covered = least + by_rule.fewest(rows, [matched for _, matched in possible]), set()
+            for rule in own:
+                matched = np.flatnonzero(by_rule.matching(frame, rule.conditions, found.orders, found.missing)).tolist()
+                assert (frozenset(rule.attributes), frozenset(matched)) in possible
+                assert (rule.support, rule.errors) == (len(matched), 0)
+                covered.update(matched)
+            assert covered >= set(rows)
+            assert [predicted.iloc[row] for row in rows] == [name] * len(rows)
+    assert (len(found), found.lower_bound, found.optimal, found.uncovered) == (least, least, True, 0)
+    assert found.consistent_rows == positive.sum()
+    if found.missing == "value":  # cutting loses no row that the raw values classify with certainty
+        raw = reference.PositiveRegion(frame[names], classes)
+        assert (positive == raw.positive(raw.everything) & whole.judged).all()
 
 
 def conflict(problem, error):

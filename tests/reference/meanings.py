@@ -1,55 +1,14 @@
-"""Brute force, straight from the definitions. It imports nothing from solverred, and compares all pairs of rows.
+"""The criteria that judge pairs of rows, or each row by a clause."""
 
-A *meaning* says which rows are positive under a set of attributes, and which fare worse than under all of them.
-A `Problem` adds costs, constraints and a tolerance, and answers each question by trying every subset.
-"""
-
-import math
-from collections import Counter
-from decimal import Decimal
 from functools import cache, cached_property, reduce
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-TIE = 1e-9
+from tests.reference.sets import TIE
 
 
-def subsets(names):
-    return [frozenset(chosen) for size in range(len(names) + 1) for chosen in combinations(names, size)]
-
-
-def absorbed(sets):
-    kept = []
-    for candidate in sorted(set(sets), key=len):
-        if not any(smaller <= candidate for smaller in kept):
-            kept.append(candidate)
-    return set(kept)
-
-
-def hitting_sets(clauses):
-    """Every minimal set that meets all clauses, by Berge's multiplication."""
-    found = {frozenset()}
-    for clause in clauses:
-        found = absorbed(old if old & clause else old | {name} for old in found for name in clause)
-    return found
-
-
-def hitting_masks(clauses, width):
-    """The same for clauses given as bit masks, from a table of all 2^width sets."""
-    fails = np.zeros(1 << width, bool)
-    fails[~np.asarray(clauses, int) & (len(fails) - 1)] = True
-    for bit in range(width):
-        halves = fails.reshape(-1, 2, 1 << bit)
-        halves[:, 0] |= halves[:, 1]
-    minimal = ~fails
-    for bit in range(width):
-        minimal.reshape(-1, 2, 1 << bit)[:, 1] &= fails.reshape(-1, 2, 1 << bit)[:, 0]
-    return np.flatnonzero(minimal).tolist()
-
-
-def _codes(values):
+def codes_of(values):
     numbers = {}
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], dtype=int)
 
@@ -57,12 +16,12 @@ def _codes(values):
 def _differ(column, missing):
     """Per pair of rows, whether a column read as categories separates them."""
     absent = column.isna().to_numpy()
-    codes = _codes(None if gone else value for value, gone in zip(column.tolist(), absent, strict=True))
+    codes = codes_of(None if gone else value for value, gone in zip(column.tolist(), absent, strict=True))
     differ = codes[:, None] != codes
     return differ & ~absent[:, None] & ~absent if missing == "any" else differ
 
 
-def _gaps(column, missing, *, nominal, delta, scale, span):
+def gaps_of(column, missing, *, nominal, delta, scale, span):
     """Per pair of rows, the distance on one column; infinite where it separates them whatever δ is."""
     apart = np.where(_differ(column, missing), np.inf, 0.0)
     if nominal or delta == 0 or not pd.api.types.is_numeric_dtype(column) or column.isna().all():
@@ -74,16 +33,35 @@ def _gaps(column, missing, *, nominal, delta, scale, span):
 
 
 class Meaning:
+    epsilon = None
+    """Where it is a number, `suffices` judges a set by the whole table."""
+
     def __init__(self, names, labels):
         self.names, self.labels, self.everything = list(names), list(labels), frozenset(names)
         self.subtables = np.zeros(len(self.labels), int)
-        self.positive, self.worse = cache(self.positive), cache(self.worse)
+        self.judged = np.ones(len(self.labels), bool)
+        self.positive, self.worse, self.dependency = cache(self.positive), cache(self.worse), cache(self.dependency)
 
     def positive(self, chosen):
         raise NotImplementedError
 
     def worse(self, chosen):
         return self.positive(self.everything) & ~self.positive(chosen)
+
+    def kept(self, chosen):
+        """The rows that a trade-off counts."""
+        return self.positive(chosen)
+
+    def dependency(self, chosen, rows=None):
+        rows = self.judged if rows is None else np.array(rows)
+        return self.positive(chosen)[rows].mean() if rows.any() else 1.0
+
+    def merit(self, chosen):
+        """What a trade-off makes as large as it can."""
+        return self.kept(chosen).sum() / self.judged.sum() if self.judged.any() else 1.0
+
+    def outvoted(self, chosen):
+        return None
 
     def labelled(self, flags):
         return tuple(label for label, flag in zip(self.labels, flags, strict=True) if flag)
@@ -98,7 +76,8 @@ class Meaning:
 
     def gammas(self, chosen):
         """The dependency within each subtable, in order of first appearance."""
-        return np.bincount(self.subtables, self.positive(chosen)) / np.bincount(self.subtables)
+        parts = (self.judged & (self.subtables == number) for number in range(self.subtables.max() + 1))
+        return np.array([self.dependency(chosen, tuple(rows)) for rows in parts])
 
     def significance(self, chosen):
         return {a: self.gammas(chosen) - self.gammas(chosen - {a}) for a in self.names if a in chosen}
@@ -112,7 +91,7 @@ class Pairwise(Meaning):
 
     def __init__(self, conditions, decision):
         super().__init__(conditions.columns, conditions.index)
-        self.classes = _codes(decision)
+        self.classes = codes_of(decision)
         self.rivals = self.classes[:, None] != self.classes
         self.apart = {}
 
@@ -121,6 +100,11 @@ class Pairwise(Meaning):
 
     def positive(self, chosen):
         return ~(self.close(chosen) & self.rivals).any(axis=1)
+
+    def approximation(self, chosen, members):
+        """The lower and upper approximation of the rows in a mask."""
+        close = self.close(chosen) & (self.subtables[:, None] == self.subtables)
+        return ~(close & ~members).any(axis=1), (close & members).any(axis=1)
 
     @cached_property
     def required(self):
@@ -145,7 +129,7 @@ class PositiveRegion(Pairwise):
     def __init__(self, conditions, decision, missing="value"):
         super().__init__(conditions, decision)
         self.apart = {a: _differ(conditions[a], missing) for a in self.names}
-        twins = _codes(zip(*(_differ(conditions[a], "value").argmin(axis=1) for a in self.names), strict=True))
+        twins = codes_of(zip(*(_differ(conditions[a], "value").argmin(axis=1) for a in self.names), strict=True))
         self.twins = twins[:, None] == twins
 
     def _between_objects(self, pairs):
@@ -237,7 +221,7 @@ class Dominance(Pairwise):
     def raw_clauses(self):
         return [clause for pairs in self._required_each_way for clause in self._clauses_of(pairs)]
 
-    def approximation(self, chosen, direction, rank):
+    def union(self, chosen, direction, rank):
         """The lower and upper approximation of "this class or better", or for direction −1 "or worse"."""
         union = direction * self.ranks >= direction * rank
         return self.low(chosen, direction) >= direction * rank, (self._cone(chosen, -direction) & union).any(axis=1)
@@ -251,13 +235,15 @@ class Neighborhood(Pairwise):
         super().__init__(conditions, decision)
         self.power, self.radius = {"euclidean": 2, "manhattan": 1, "chebyshev": None}[metric], delta + TIE
         self.gaps = {
-            a: _gaps(conditions[a], missing, nominal=a in nominal, delta=delta, scale=scale, span=(ranges or {}).get(a))
+            a: gaps_of(
+                conditions[a], missing, nominal=a in nominal, delta=delta, scale=scale, span=(ranges or {}).get(a)
+            )
             for a in self.names
         }
         self.apart = {a: gaps > self.radius for a, gaps in self.gaps.items()}
         self.terms = {a: gaps ** (self.power or 1) for a, gaps in self.gaps.items()}
         if subtables is not None:
-            self.subtables = _codes(subtables)
+            self.subtables = codes_of(subtables)
             self.rivals &= self.subtables[:, None] == self.subtables
 
     def close(self, chosen):
@@ -284,7 +270,7 @@ class Coverings(Clauses):
     """`granules[a]` lists pairs: the rows that decide whether a granule is valid, and the rows that it then covers."""
 
     def __init__(self, granules, decision, labels):
-        classes, covered = _codes(decision), {a: set() for a in granules}
+        classes, covered = codes_of(decision), {a: set() for a in granules}
         for a, covering in granules.items():
             for judged, members in covering:
                 if len(set(classes[list(judged)].tolist())) == 1:
@@ -307,139 +293,10 @@ class RelatedFamily(Coverings):
             known = conditions[a].notna().to_numpy() | (missing == "value")
             granules[a] = [(np.flatnonzero(row), np.flatnonzero(row & known).tolist()) for row in ~apart[known]]
         super().__init__(granules, decision, conditions.index)
+        self.classes, self.granules = codes_of(decision), granules
 
-
-class Problem:
-    """`useful` may leave out attributes that separate nothing, so that wide tables stay within reach."""
-
-    def __init__(
-        self, meaning, costs=None, shared_costs=(), require=(), forbid=(), at_most_one=(), max_loss=0.0, redundancy=0,
-        useful=None,
-    ):  # fmt: skip
-        self.meaning, self.names = meaning, meaning.names
-        self.useful = self.names if useful is None else useful
-        self.costs, self.fees = costs or dict.fromkeys(self.names, 1), shared_costs
-        self.required = frozenset(require)
-        self.constraints = [
-            *(("require", a) for a in require),
-            *(("forbid", a) for a in forbid),
-            *(("at_most_one", frozenset(group)) for group in at_most_one),
-        ]
-        self.allowance = math.floor(max_loss * len(meaning.labels) + TIE)
-        losses = [frozenset(lost) for size in range(redundancy + 1) for lost in combinations(self.useful, size)]
-        self._harmless = [lost for lost in losses if not lost or not meaning.worse(meaning.everything - lost).any()]
-        self.losses = [lost for lost in losses if not lost or self.suffices(meaning.everything - lost)]
-        self._preserves = cache(lambda chosen: all(self.suffices(chosen - lost) for lost in self.losses))
-
-    def cost(self, chosen):
-        amounts = [self.costs[a] for a in chosen] + [fee for fee, group in self.fees if set(chosen) & set(group)]
-        return float(sum(Decimal(str(amount)) for amount in amounts))
-
-    def suffices(self, chosen):
-        return bool(self.meaning.worse(chosen).sum() <= self.allowance)
-
-    def preserves(self, chosen):
-        return self._preserves(frozenset(chosen))
-
-    def given_up(self, chosen):
-        return self.meaning.labelled(self.meaning.worse(frozenset(chosen)))
-
-    def feasible(self, chosen, constraints=None):
-        holds = {
-            "require": lambda a: a in chosen,
-            "forbid": lambda a: a not in chosen,
-            "at_most_one": lambda group: len(group & chosen) <= 1,
-        }
-        return all(holds[kind](value) for kind, value in (self.constraints if constraints is None else constraints))
-
-    def redundant(self, chosen):
-        return tuple(a for a in self.names if a in chosen - self.required and self.preserves(chosen - {a}))
-
-    def is_reduct(self, chosen):
-        chosen = frozenset(chosen)
-        return self.feasible(chosen) and self.preserves(chosen) and not self.redundant(chosen)
-
-    @cached_property
-    def reducts(self):
-        return {chosen for chosen in subsets(self.useful) if self.is_reduct(chosen)}
-
-    @cached_property
-    def minimum(self):
-        return min(map(self.cost, self.reducts))
-
-    @cached_property
-    def core(self):
-        return tuple(a for a in self.names if a in self.useful and not self.preserves(self.meaning.everything - {a}))
-
-    @cached_property
-    def clauses(self):
-        """The complements of the largest failing sets."""
-        return absorbed(
-            frozenset(self.useful) - failing for failing in subsets(self.useful) if not self.preserves(failing)
-        )
-
-    def satisfiable(self, constraints):
-        return any(self.feasible(chosen, constraints) and self.preserves(chosen) for chosen in subsets(self.useful))
-
-    def smallest_conflict(self):
-        return next(len(some) for some in subsets(set(self.constraints)) if not self.satisfiable(some))
-
-    def assured_rows(self, chosen):
-        """The positive rows after the worst failure that the whole table survives with no row given up."""
-        return min(int(self.meaning.positive(chosen - lost).sum()) for lost in self._harmless)
-
-    def tradeoff(self, budget):
-        """The most positive rows that a feasible set within the budget gives."""
-        within = (chosen for chosen in subsets(self.useful) if self.feasible(chosen) and self.cost(chosen) <= budget)
-        return max(map(self.assured_rows, within), default=None)
-
-    def confused_without(self, chosen, attribute):
-        return self.meaning.labelled(self.meaning.worse(chosen - {attribute}) & ~self.meaning.worse(chosen))
-
-    def substitutes(self, chosen, attribute):
-        swaps = {a: chosen - {attribute} | {a} for a in self.names if a not in chosen}
-        return tuple(a for a, swapped in swaps.items() if self.feasible(swapped) and self.preserves(swapped))
-
-    def heuristic(self, method, prune, start=()):
-        """A paper's method, without constraints. `max` keeps the first of equals, so ties go in column order."""
-        meaning, chosen, self.picks, self.stalls = self.meaning, frozenset(start), [], []
-        if method == "pair-count":
-            cells = meaning.cells()
-            counts = Counter(a for cell in cells for a in cell)
-            for a in sorted(self.names, key=lambda a: -counts[a]):
-                if not self.preserves(chosen) and any(a in cell and not cell & chosen for cell in cells):
-                    chosen |= {a}
-                    self.picks.append(a)
-        elif method == "significance-matrix":
-            chosen |= {a for a, column in meaning.significance(meaning.everything).items() if column.all()}
-        else:
-            chosen |= set(self.core)
-        while not self.preserves(chosen):
-            scores = self._scores(method, chosen)
-            self.picks.append(max(scores, key=scores.get))
-            self.stalls += [] if any(scores.values()) else self.picks[-1:]
-            chosen |= {self.picks[-1]}
-        for a in self.names if prune else ():
-            if self.preserves(chosen - {a}):
-                chosen -= {a}
-        return chosen
-
-    def _scores(self, method, chosen):
-        meaning, others = self.meaning, [a for a in self.names if a not in chosen]
-        if method == "degree":
-            counts = Counter(a for clause in meaning.raw_clauses() if not clause & chosen for a in clause)
-            return {a: counts[a] for a in others}
-        if method == "significance":
-            return {a: meaning.positive(chosen | {a}).sum() - meaning.positive(chosen).sum() for a in others}
-        return {a: np.count_nonzero(column) for a, column in meaning.gains(chosen).items()}
-
-
-class Listed(Problem):
-    """For more attributes than can be tried one subset at a time: the reducts come from the clauses of all pairs."""
-
-    def __init__(self, meaning, clauses, **wishes):
-        super().__init__(meaning, **wishes)
-        required = sum(1 << bit for bit, a in enumerate(self.names) if a in self.required)
-        masks = hitting_masks([clause for clause in clauses if not clause & required], len(self.names))
-        found = (frozenset(a for bit, a in enumerate(self.names) if (mask | required) >> bit & 1) for mask in masks)
-        self.reducts = set(filter(self.feasible, found))
+    def approximation(self, chosen, members):
+        """The upper one is what the lower approximation of all the other rows leaves."""
+        granules = (granule for a in chosen for granule in self.granules[a])
+        outside = {row for judged, covered in granules if not members[judged].any() for row in covered}
+        return members & self.positive(chosen), ~np.isin(np.arange(len(members)), list(outside))
