@@ -16,11 +16,14 @@ if TYPE_CHECKING:
     from solverred.criteria.custom import Custom as Custom
     from solverred.criteria.discernibility import Discernibility as Discernibility
     from solverred.criteria.dominance import Dominance as Dominance
+    from solverred.criteria.fuzzy_rough import FuzzyRough as FuzzyRough
     from solverred.criteria.generalized_decision import GeneralizedDecision as GeneralizedDecision
+    from solverred.criteria.impurity import Impurity as Impurity
     from solverred.criteria.indiscernibility import Indiscernibility as Indiscernibility
     from solverred.criteria.neighborhood import Neighborhood as Neighborhood
     from solverred.criteria.positive_region import PositiveRegion as PositiveRegion
     from solverred.criteria.related_family import RelatedFamily as RelatedFamily
+    from solverred.criteria.variable_precision import VariablePrecision as VariablePrecision
     from solverred.errors import InfeasibleError as InfeasibleError
     from solverred.errors import InputError as InputError
     from solverred.errors import MissingExtraError as MissingExtraError
@@ -50,6 +53,10 @@ if TYPE_CHECKING:
     from solverred.results.answers import Update as Update
     from solverred.results.answers import Verdict as Verdict
     from solverred.results.selection import Selection as Selection
+    from solverred.rules.classifier import RuleClassifier as RuleClassifier
+    from solverred.rules.records import Condition as Condition
+    from solverred.rules.records import Rule as Rule
+    from solverred.rules.records import Rules as Rules
     from solverred.selection.selecting import select as select
     from solverred.selector import ReductSelector as ReductSelector
     from solverred.table.discretization import apply_cuts as apply_cuts
@@ -76,6 +83,8 @@ _MODULES = {
     "reporting.plots": ["plot"],
     "results.answers": ["Count", "Explanation", "Result", "Tradeoff", "Update", "Verdict"],
     "results.selection": ["Selection"],
+    "rules.classifier": ["RuleClassifier"],
+    "rules.records": ["Condition", "Rule", "Rules"],
     "selection.selecting": ["select"],
     "selector": ["ReductSelector"],
     "table.discretization": ["apply_cuts", "discretize"],
@@ -85,7 +94,7 @@ _MODULES = {
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 _HOMES |= {kind.__name__: kind.__module__.removeprefix("solverred.") for kind in _CRITERIA.values()}
-__all__ = sorted(_HOMES.keys() - {"ReductSelector"})  # it needs an extra
+__all__ = sorted(_HOMES.keys() - {"ReductSelector", "RuleClassifier"})  # they need an extra
 
 
 def __getattr__(name: str) -> Any:

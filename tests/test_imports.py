@@ -66,7 +66,8 @@ MAY_REACH = {
     "io.tables": (*TABLES, "io.output"),
     "questions": (*CRITERIA, "solvers", "results"),
     "selection": (*CRITERIA, "solvers", "results", "questions"),
-    "reducer": (*CRITERIA, "solvers", "results", "questions", "io.output", "io.saved"),
+    "rules": (*CRITERIA, "solvers", "results", "questions"),
+    "reducer": (*CRITERIA, "solvers", "results", "questions", "rules", "io.output", "io.saved"),
 }
 
 

@@ -49,7 +49,8 @@ class Dependency(Answer):
 
     def view(self) -> View:
         subtables = [(name, f"{share:.4f}") for name, share in (self.by_subtable or {}).items()]
-        share = f"{self.dependency:.4f} ({self.positive_rows:,} of {self.rows:,})"
+        certain = " rows are positive" * (self.dependency != self.positive_rows / (self.rows or 1))
+        share = f"{self.dependency:.4f} ({self.positive_rows:,} of {self.rows:,}{certain})"
         return [
             f"Dependency {share}: {display.names(self.attributes, 50)}",
             TextTable(("subtable", "dependency"), subtables, ("dependency",)),

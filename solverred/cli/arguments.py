@@ -119,6 +119,8 @@ CONSTRAINTS = (
     _each("--at-most-one", "a group of which one attribute at most may be used", "COLS", values.names),
     _flag("--max-loss", "the share of rows that may fare worse, from 0 to 1", "X", type=values.number),
     _flag("--redundancy", "how many attributes may fail, with the rest still preserving", "N", type=values.whole),
+    _list("--local", "local reducts: only the rows with these labels must fare no worse", "LABELS"),
+    _list("--of-class", "likewise for the rows of these classes", "CLASSES"),
 )
 RUNNING = (
     _flag("--jobs", "threads (default -1: all cores)", "N", type=int),
@@ -214,6 +216,18 @@ COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
         "say why each attribute of a reduct is needed",
         (_list("--attributes", "the reduct (default: a minimum one)"), TIME_LIMIT, SOLVER),
     ),
+    "rules": (
+        "find the fewest certain rules that cover the table",
+        (
+            _list("--attributes", "the attributes that they may use (default: all)"),
+            _switch("--minimum", "use those of a minimum reduct"),
+            _flag("--predict", "classify the rows of this table by them", "MORE"),
+            _choice("--unmatched", "for a row that no rule matches", ("none", "nearest", "commonest", "raise")),
+            _seconds("stop after this long, with what is known by then (default 10)"),
+            SOLVER,
+            _flag("--output -o", "also write the rules to a .csv file", "FILE"),
+        ),
+    ),
     "tradeoff": ("show the best dependency for each size or budget", (TIME_LIMIT, SOLVER, PLOT)),
     "dependency": (
         "show the share of rows that some attributes classify with certainty",
@@ -250,7 +264,12 @@ COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
         "compare the papers' heuristics with the minimum, over a folder of tables",
         (
             _list("--tables", "the files to use (default: all)", "NAMES"),
-            _list("--studies", "of positive-region, dominance, related-family, neighborhood, f-neighborhood", "NAMES"),
+            _list(
+                "--studies",
+                "of positive-region, dominance, related-family, neighborhood, f-neighborhood (the default), "
+                "entropy, variable-precision, fuzzy-rough",
+                "NAMES",
+            ),
             _list("--methods", "further methods, such as select or heuristic", "NAMES"),
             FOLDS,
             *SCORING,
@@ -278,11 +297,11 @@ COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
     ),
 }
 _WITHOUT = {
-    "select": ("max_loss", "redundancy", "discretize", "bins", "discretize_columns"),
+    "select": ("max_loss", "redundancy", "discretize", "bins", "discretize_columns", "local", "of_class"),
     "tradeoff": ("max_loss",),
     "export": ("json",),
-    "evaluate": ("discretize_columns",),
-    "sweep": ("discretize_columns", "delta", "unions", "lower_is_better", "orders"),
+    "evaluate": ("discretize_columns", "local", "of_class"),
+    "sweep": ("discretize_columns", "delta", "unions", "lower_is_better", "orders", "local", "of_class"),
     "report": ("json",),
 }
 """The common options that have no meaning for a command."""

@@ -8,6 +8,7 @@ from typing import IO, cast
 import solverred as sr
 from solverred.cli.answers import Clauses, Core, Dependency, Unstarted, Verdicts
 from solverred.cli.invocation import Invocation
+from solverred.cli.rules import rules
 from solverred.cli.side_files import read_claims
 from solverred.cli.studies import evaluate, experiments, report, sweep
 from solverred.cli.terminal import Unbuffered
@@ -202,9 +203,9 @@ _QUESTIONS = (
     export,
 )
 COMMANDS: dict[str, Callable[[Invocation], int | None]] = {
-    command.__name__: command for command in (*_QUESTIONS, evaluate, sweep, experiments, report)
+    command.__name__: command for command in (*_QUESTIONS, rules, evaluate, sweep, experiments, report)
 }
-_SEARCHES = ("minimum", "heuristic", "reducts", "count", "explain", "tradeoff")
+_SEARCHES = ("minimum", "heuristic", "reducts", "count", "explain", "tradeoff", "rules")
 """For these, reaching the time limit is an answer and no error."""
 
 

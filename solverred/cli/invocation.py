@@ -37,7 +37,7 @@ class Invocation:
 
     def __init__(self, options: Namespace, terminal: Terminal, resources: ExitStack) -> None:
         self.options, self.terminal, self._resources = options, terminal, resources
-        self.inputs = list(self.given("file", "costs", "claims", "add").values())
+        self.inputs = list(self.given("file", "costs", "claims", "add", "predict").values())
         self.provenance = state.Provenance()
         if self.inputs.count("-") > 1:
             raise InputError("only one file can come from standard input; give the other by name")
@@ -179,7 +179,7 @@ class Invocation:
         return table
 
     def more_rows(self, path: str, like: sr.Table | None) -> sr.Table:
-        table = sr.read_table(path, like=like, sheet=self.options.add_sheet, **self.given(*_LAYOUT))
+        table = sr.read_table(path, like=like, sheet=getattr(self.options, "add_sheet", None), **self.given(*_LAYOUT))
         self.terminal.remark(table.summary)
         return table
 
@@ -218,7 +218,7 @@ class Invocation:
 
     @property
     def _names_rows(self) -> bool:
-        return self.options.command in ("verify", "update", "explain") or bool(self.given("max_loss"))
+        return self.options.command in ("verify", "update", "explain") or bool(self.given("max_loss", "local"))
 
     @cached_property
     def clock(self) -> Clock:
@@ -283,10 +283,26 @@ class Invocation:
             reducer.progress, self.inputs = progress, [*self.inputs, *reducer.inputs]
             return reducer
         if self.clause_format:
-            return self._clause_reducer(progress=progress)
+            return self._local(self._clause_reducer(progress=progress))
         criterion, keywords, table = self.criterion(), self.given("missing") | self.constraints(), self.table
         with self.preparing():
-            return sr.Reducer(table, None, criterion, progress=progress, **keywords)
+            return self._local(sr.Reducer(table, None, criterion, progress=progress, **keywords))
+
+    def _local(self, reducer: sr.Reducer) -> sr.Reducer:
+        if not (given := self.given("local", "of_class")):
+            return reducer
+        self.refuse(list(given)[1:], "does not go with --local; give one of them")
+        ((keyword, texts),) = given.items()
+        if keyword == "local":
+            known = {str(label): label for label in reducer.labels}
+        elif len(reducer.decisions) == 1:
+            known = {str(name): name for name in self.table.frame[reducer.decisions[0]].unique().tolist()}
+        else:
+            raise InputError("--of-class needs one decision column; name the rows with --local instead")
+        for text in (text for text in texts if text not in known):
+            raise unknown_name(str(self.flag(keyword)), text, known, "row" if keyword == "local" else "class")
+        named = [known[text] for text in texts]
+        return reducer.local(named) if keyword == "local" else reducer.local(of_class=named)
 
     @cached_property
     def by_text(self) -> dict[str, Hashable]:

@@ -15,9 +15,12 @@ from solverred.common.clock import Clock
 from solverred.common.options import existing, listed, whole
 from solverred.criteria.base import Criterion
 from solverred.criteria.dominance import Dominance
+from solverred.criteria.fuzzy_rough import FuzzyRough
+from solverred.criteria.impurity import Impurity
 from solverred.criteria.neighborhood import Neighborhood
 from solverred.criteria.positive_region import PositiveRegion
 from solverred.criteria.related_family import RelatedFamily
+from solverred.criteria.variable_precision import VariablePrecision
 from solverred.errors import InputError, check_choice, unknown_name
 from solverred.evaluation.folds import Fold, Folds
 from solverred.evaluation.methods import METHODS, by_own_method, selection_of
@@ -46,6 +49,18 @@ class _Study:
     @property
     def delta(self) -> float | None:
         return self.criterion.options().get("delta")
+
+    @property
+    def takes_numbers(self) -> bool:
+        return self.delta is not None or isinstance(self.criterion, FuzzyRough)
+
+
+_ON_REQUEST = (
+    _Study("entropy", Impurity(), ("significance",)),
+    _Study("variable-precision", VariablePrecision(), ("significance",)),
+    _Study("fuzzy-rough", FuzzyRough(), ("significance",)),
+)
+"""The field's usual greedy methods, which none of the four papers has."""
 
 
 def _studies(delta: float | None, blocks: int) -> list[_Study]:
@@ -86,6 +101,7 @@ def experiments(
     orders      Per table, its classes from worst to best, for the dominance study.
     tables      The names of the files to use, with or without their endings. Default: all.
     studies     Some of "positive-region", "dominance", "related-family", "neighborhood" and "f-neighborhood".
+                Only if named: "entropy", "variable-precision" and "fuzzy-rough".
     time_limit  Seconds for each method on each table, its folds included.
     delta       The radius. Default: 0.01 for the related family, and 0.1 for neighborhoods.
     blocks      How many subtables the F-neighborhood has.
@@ -96,7 +112,7 @@ def experiments(
     `folds`, `repeats`, `scoring` and `classifiers` are as for `evaluate`.
     """
     clock, wanted = Clock(time_limit), listed(studies)
-    plan = {study.name: study for study in _studies(delta, blocks)}
+    plan = {study.name: study for study in (*_studies(delta, blocks), *(_ON_REQUEST if wanted else ()))}
     for name in wanted:
         check_choice("studies", name, plan)
     options: dict[str, Any] = {"jobs": jobs, "seed": seed}
@@ -215,7 +231,7 @@ class _Run:
         for study in studies:
             if study.name == "dominance" and self._order is not None:
                 study = replace(study, criterion=Dominance(orders={self._split.table.decision[0]: self._order}))
-            if study.delta is not None and not self._measured:
+            if study.takes_numbers and not self._measured:
                 skipped[f"{self._name} (studies of distances)"] = "no column is a measurement"
             elif study.name == "dominance" and not self._split.ordered_classes and self._order is None:
                 skipped[f"{self._name} (dominance)"] = "its classes have no order; give one in orders= (--order)"
@@ -231,7 +247,7 @@ class _Run:
         return Trial(table=self._name, accuracy=means["accuracy"], scores=means, **fields)
 
     def _study(self, study: _Study) -> Iterator[Trial]:
-        options = {"criterion": study.criterion, **(self._cutting if study.delta is None else {})}
+        options = {"criterion": study.criterion, **({} if study.takes_numbers else self._cutting)}
         judge, minimum = self._split.reducer(**options), None
         for name, method in (by_name(("minimum", *study.heuristics)) | self._methods).items():
             is_papers = isinstance(method, str) and method in papers.METHODS

@@ -32,6 +32,7 @@ _SHARED = (
     "kernels/random.py",
     "kernels/simd.py",
     "solvers/native/clause_lists.py",
+    "solvers/native/mmcs.py",
     "solvers/native/stack.py",
 )
 _STAMP = f"solverred-{zlib.crc32(b''.join((_PACKAGE / name).read_bytes() for name in _SHARED)):08x}"

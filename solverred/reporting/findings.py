@@ -12,6 +12,7 @@ import pandas as pd
 from solverred.common.clock import GRACE, Clock, OutOfTime
 from solverred.reducer import Reducer
 from solverred.results.answers import Attributes, Count, Explanation, Result, Tradeoff
+from solverred.rules.records import Rules
 
 Found = TypeVar("Found")
 
@@ -51,6 +52,8 @@ class Findings:
     """H of the reduct. None unless the table is a family."""
     full_matrix: pd.DataFrame | Absent | None
     """H of all attributes, where they are few."""
+    rules: Rules | Absent | None
+    """Over the reduct. None unless there is a decision."""
     tradeoff: Tradeoff | Absent
     count: Count | Absent
     time_limit: float | None
@@ -113,6 +116,13 @@ def gather(reducer: Reducer, time_limit: float | None) -> Findings:
         matrix = schedule.ask(lambda: reducer.significance_matrix(reduct), 0.4) if minimum.pruned else no_reduct
         if len(reducer.attributes) <= _WIDEST_MATRIX:
             full_matrix = schedule.ask(reducer.significance_matrix, 0.3)
+    rules = None
+    if reducer.decisions:
+        rules = (
+            schedule.search(lambda limit: reducer.rules(reduct, time_limit=limit), 0.2, GRACE)
+            if minimum.pruned
+            else no_reduct
+        )
     tradeoff = schedule.search(reducer.tradeoff, 0.5, GRACE) if counts_rows else rowless
     count = schedule.search(reducer.count, 0.9)
     return Findings(
@@ -125,6 +135,7 @@ def gather(reducer: Reducer, time_limit: float | None) -> Findings:
         inconsistent=inconsistent,
         matrix=matrix,
         full_matrix=full_matrix,
+        rules=rules,
         tradeoff=tradeoff,
         count=count,
         time_limit=time_limit,

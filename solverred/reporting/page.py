@@ -14,11 +14,12 @@ from solverred.common.wording import counted
 from solverred.errors import InputError
 from solverred.io.output import Inputs, PathLike, check_output, whole_file
 from solverred.reducer import Reducer
-from solverred.reporting import markup
+from solverred.reporting import markup, rules
 from solverred.reporting.findings import Absent, Findings, Inconsistent, gather
 from solverred.reporting.markup import Markup, bar, chips, folded, joined, number, remark, tag, warning
 from solverred.results import display
 from solverred.results.answers import Attributes, Count, Explanation, Reason, Result, Tradeoff
+from solverred.rules.records import Rules
 from solverred.table.cells import is_missing
 
 _OPEN_ROWS, _SUBTABLES, _MATRIX_COLUMNS = 25, 60, 64
@@ -68,6 +69,8 @@ def _page(found: Findings, title: str) -> str:
         ("tradeoff", f"{found.measure.capitalize()} against dependency", found.tradeoff, _tradeoff),
         ("inconsistent", "Inconsistent rows", found.inconsistent, _inconsistent),
     ]
+    if found.rules is not None:
+        parts.insert(3, ("rules", "Rules", found.rules, rules.section))
     if found.matrix is not None:
         parts.append(("significance", "Significance in each subtable (H)", found.matrix, _significance))
     sections = [
@@ -100,7 +103,7 @@ def _page(found: Findings, title: str) -> str:
 def _unfinished(part: Any) -> bool:
     if isinstance(part, Absent):
         return part.unfinished
-    return isinstance(part, Result | Count | Tradeoff) and part.status in ("time-limit", "interrupted")
+    return isinstance(part, Result | Count | Tradeoff | Rules) and part.status in ("time-limit", "interrupted")
 
 
 def _absent(part: Absent) -> Markup:
@@ -225,7 +228,7 @@ def _tradeoff(tradeoff: Tradeoff, found: Findings) -> Markup:
         for point in tradeoff.points
     ]
     return joined(
-        remark(f"The largest share of rows that a set within each {across} classifies with certainty."),
+        remark(f"The best dependency of a set within each {across}, and the rows that it classifies with certainty."),
         warning(f"{stop}. Hollow bars are the best found, unproven.") if stop else "",
         folded((across, "dependency", "rows", "", "proven", "attributes"), rows, _OPEN_ROWS, "steps"),
     )

@@ -118,7 +118,7 @@ def hpivalid(clock, source, from_file):
     return Answer(listing_facts([names[number] for number in key.indices] for key in keys))
 
 
-def rseslib(clock, source):
+def rseslib(clock, source, method="AllGlobal"):
     """All reducts under discernibility, which on a consistent table are those of the positive region."""
     java, frame = _require_program("java"), source.load()
     if subprocess.run([java, RSESLIB], capture_output=True).returncode:
@@ -127,7 +127,7 @@ def rseslib(clock, source):
     header = "".join(f"c{number} {role}, nominal\n" for number, role in enumerate(roles))
     rows = frame.apply(lambda column: pd.factorize(column)[0]).to_csv(sep=" ", header=False, index=False)
     Path("table.dat").write_text(f"\\beginheader\n{header}\\endheader\n{rows}")
-    run_program(clock, [java, RSESLIB, "-d", "None", "-r", "AllGlobal", "table.dat", "reducts.txt"])
+    run_program(clock, [java, RSESLIB, "-d", "None", "-r", method, "table.dat", "reducts.txt"])
     lines = Path("reducts.txt").read_text().splitlines()
     return Answer(listing_facts([frame.columns[int(name[1:])] for name in line.split(", ")] for line in lines))
 
