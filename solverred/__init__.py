@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from solverred.criteria.registry import CRITERIA as _CRITERIA
 
 if TYPE_CHECKING:
+    from solverred.classifier import RuleClassifier as RuleClassifier
     from solverred.common.clock import Progress as Progress
     from solverred.criteria.base import Criterion as Criterion
     from solverred.criteria.custom import Custom as Custom
@@ -53,7 +54,6 @@ if TYPE_CHECKING:
     from solverred.results.answers import Update as Update
     from solverred.results.answers import Verdict as Verdict
     from solverred.results.selection import Selection as Selection
-    from solverred.rules.classifier import RuleClassifier as RuleClassifier
     from solverred.rules.records import Condition as Condition
     from solverred.rules.records import Rule as Rule
     from solverred.rules.records import Rules as Rules
@@ -83,7 +83,7 @@ _MODULES = {
     "reporting.plots": ["plot"],
     "results.answers": ["Count", "Explanation", "Result", "Tradeoff", "Update", "Verdict"],
     "results.selection": ["Selection"],
-    "rules.classifier": ["RuleClassifier"],
+    "classifier": ["RuleClassifier"],
     "rules.records": ["Condition", "Rule", "Rules"],
     "selection.selecting": ["select"],
     "selector": ["ReductSelector"],

@@ -16,10 +16,6 @@ class InputError(SolverredError, ValueError):
     """A file, a table or an option cannot be used as given."""
 
 
-class CellError(InputError, TypeError):
-    """scikit-learn expects a TypeError for a cell that is neither text nor a number."""
-
-
 class MissingExtraError(SolverredError, ImportError):
     """A feature needs an optional library that is not installed."""
 

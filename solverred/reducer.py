@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from solverred.common.options import listed, whole
+from solverred.common.options import Columns, listed, whole
 from solverred.criteria.base import Criterion
 from solverred.criteria.custom import Custom
 from solverred.criteria.registry import as_criterion
@@ -32,15 +32,17 @@ from solverred.questions import (
     tradeoff,
     updating,
 )
-from solverred.questions.asking import Columns, Report
+from solverred.questions.asking import Report
 from solverred.questions.exporting import Exporting
 from solverred.questions.listing import Reducts
 from solverred.questions.measures import Measuring
 from solverred.questions.setup import WISHES, Setup
 from solverred.results.answers import Attributes, Count, Explanation, Labels, Result, Tradeoff, Update, Verdict
+from solverred.results.selection import Selection
 from solverred.rules import finding as rule_finding
 from solverred.rules import listing as row_listing
 from solverred.rules.records import Rules
+from solverred.selection.selecting import TOLERANCE, select_among
 from solverred.table.frames import as_table
 from solverred.table.needs import Needs
 from solverred.table.roles import rows_of
@@ -324,6 +326,17 @@ class Reducer(Measuring, Exporting):
     def tradeoff(self, time_limit: float | None = None, solver: str = "auto") -> Tradeoff:
         """For each size, or each budget where there are costs, the best dependency that can be reached."""
         return tradeoff.tradeoff(self._now, self._portfolio(solver), self._clock(time_limit))
+
+    def select(
+        self, k: int | None = None, *, tolerance: float = TOLERANCE, time_limit: float | None = None
+    ) -> Selection:
+        """What `solverred.select` gives on the current rows, within this reducer's costs and constraints."""
+        state = self._now
+        rows, criterion = state.subject.rows, state.subject.criterion
+        if rows is None or criterion is None or rows.decision is None:
+            raise InputError("select needs a table with a decision to predict; use minimum for this reducer")
+        clock = self._clock(time_limit)
+        return select_among(rows.compacted()[0], 0, criterion.needs.classes, state.setup, k, tolerance, clock)
 
     def local(self, labels: Hashable | Iterable[Hashable] | None = None, *, of_class: Any = None) -> Self:
         """A reducer for which only the rows with these labels, or of these classes, must fare no worse.

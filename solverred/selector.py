@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import warnings
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -36,7 +35,7 @@ from sklearn.exceptions import ConvergenceWarning  # noqa: E402
 from sklearn.feature_selection import SelectorMixin  # noqa: E402
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data  # noqa: E402
 
-from solverred.evaluation.inputs import as_array, as_cells, attach, columns_of  # noqa: E402
+from solverred.evaluation.inputs import as_array, as_cells, attach, cell_errors, columns_of  # noqa: E402
 
 _NESTED = "criterion__"
 _RECORDS = {kind.__name__: kind for kind in (Result, Selection, Update)}
@@ -46,20 +45,6 @@ _PASSED_ON = (
     *("discretize", "bins", "nominal", "keep", "missing", "shared_costs"),
     *("require", "forbid", "at_most_one", "max_loss", "redundancy", "jobs", "seed"),
 )
-
-
-class _CellError(InputError, TypeError):
-    """scikit-learn expects a TypeError for a cell that is neither text nor a number."""
-
-
-@contextmanager
-def _cell_errors() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        if isinstance(error.__cause__, TypeError):
-            raise _CellError(f"each cell of the argument must be a string or a number: {error}") from None
-        raise
 
 
 class ReductSelector(SelectorMixin, BaseEstimator):
@@ -227,7 +212,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):
         return pd.DataFrame(cells, columns=getattr(self, "feature_names_in_", None), copy=False)
 
     def _open(self, table: Table, criterion: Criterion | None, **more: Any) -> Reducer:
-        with _cell_errors():
+        with cell_errors():
             return open_reducer(table, criterion=criterion, **self._options(), **more)
 
     def _options(self) -> dict[str, Any]:
@@ -255,7 +240,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):
 
     def _select_from(self, frame: pd.DataFrame) -> Self:
         options = self._options() | {"k": self.k, "tolerance": self.tolerance}
-        with _cell_errors():
+        with cell_errors():
             selection = selection_of(Table(frame, self._decisions), options, self.time_limit)
         self._frame: pd.DataFrame = frame
         attributes = [name for name in self._columns if name not in selection.set_aside]

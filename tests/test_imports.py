@@ -67,7 +67,7 @@ MAY_REACH = {
     "questions": (*CRITERIA, "solvers", "results"),
     "selection": (*CRITERIA, "solvers", "results", "questions"),
     "rules": (*CRITERIA, "solvers", "results", "questions"),
-    "reducer": (*CRITERIA, "solvers", "results", "questions", "rules", "io.output", "io.saved"),
+    "reducer": (*CRITERIA, "solvers", "results", "questions", "rules", "selection", "io.output", "io.saved"),
 }
 
 

@@ -131,6 +131,8 @@ def check_call(name, make, **options):
             assert all(any(set(own) <= set(one) for own in found) for _, found in ask())
         case "rules":
             assert ask().optimal and ask().uncovered == 0 < len(ask())
+        case "select":
+            assert ask().rows == len(FRAME) and ask().beats_chance is False
         case "positive_region":
             assert len(ask(one)) == region
         case "subtable_dependency":

@@ -8,6 +8,9 @@ from typing import Any
 
 from solverred.errors import InputError, unknown_name
 
+Columns = Hashable | Iterable[Hashable]
+"""One column's name, or several."""
+
 
 def listed(given: Any) -> list[Any]:
     """An option that takes several things, given none, one or several."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,20 @@ import pandas as pd
 from scipy import sparse
 
 from solverred.errors import InputError
+
+
+class _CellError(InputError, TypeError):
+    """scikit-learn expects a TypeError for a cell that is neither text nor a number."""
+
+
+@contextmanager
+def cell_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if isinstance(error.__cause__, TypeError):
+            raise _CellError(f"each cell of the argument must be a string or a number: {error}") from None
+        raise
 
 
 def as_cells(given: Any) -> Any:

@@ -32,6 +32,16 @@ class Constraints:
     def by_size(self) -> Constraints:
         return replace(self, costs=(1,) * len(self.costs), fees=(), unit=Fraction(1))
 
+    def among(self, attributes: Sequence[int], taken: int = 0) -> Constraints:
+        """The same for these attributes alone, numbered by position. The fees that `taken` incurs are paid already."""
+
+        def local(group: int) -> int:
+            return bits.mask_of(at for at, attribute in enumerate(attributes) if group >> attribute & 1) if group else 0
+
+        fees = tuple((fee, local(group)) for fee, group in self.fees if not group & taken and local(group))
+        costs, exclusive = tuple(map(self.costs.__getitem__, attributes)), filter(None, map(local, self.exclusive))
+        return Constraints(costs, fees, local(self.required & ~taken), 0, tuple(exclusive), self.unit)
+
     def cost(self, chosen: int) -> int:
         prices = sum(self.costs[attribute] for attribute in bits.members(chosen))
         return prices + sum(fee for fee, group in self.fees if group & chosen)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
 from solverred.common.clock import Clock, Progress, time_left
-from solverred.common.options import whole
+from solverred.common.options import Columns, whole
 from solverred.questions import updating
 from solverred.questions.state import State
 from solverred.solvers.portfolio import Portfolio
 
-Columns = Hashable | Iterable[Hashable]
 Report = Callable[[Progress], None]
 
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from solverred.common.clock import checkpoint
-from solverred.common.options import whole
+from solverred.common.options import Columns, whole
 from solverred.errors import InputError
 from solverred.model import bits
 from solverred.oracles.protocols import TIE, Grade
-from solverred.questions.asking import Asking, Columns
+from solverred.questions.asking import Asking
 from solverred.questions.papers import changes
 from solverred.questions.state import State
 from solverred.questions.subject import Subject

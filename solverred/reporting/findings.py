@@ -12,6 +12,7 @@ import pandas as pd
 from solverred.common.clock import GRACE, Clock, OutOfTime
 from solverred.reducer import Reducer
 from solverred.results.answers import Attributes, Count, Explanation, Result, Tradeoff
+from solverred.results.selection import Selection
 from solverred.rules.records import Rules
 
 Found = TypeVar("Found")
@@ -44,6 +45,8 @@ class Findings:
     decisions: tuple[Hashable, ...]
     measure: str
     """What the minimum is least in: "size" or "cost"."""
+    selection: Selection | Absent | None
+    """None unless there is a decision."""
     minimum: Result
     core: Attributes | Absent
     explanation: Explanation | Absent
@@ -98,8 +101,10 @@ class _Schedule:
 def gather(reducer: Reducer, time_limit: float | None) -> Findings:
     """The quick questions come first. The two that can use up any amount of time share what is left."""
     schedule, constraints = _Schedule(time_limit), reducer.problem.constraints
-    minimum = reducer.minimum(schedule.limit(0.4))
-    schedule.interrupted, reduct = minimum.status == "interrupted", minimum.attributes
+    selection = schedule.search(lambda limit: reducer.select(time_limit=limit), 0.4) if reducer.decisions else None
+    minimum = reducer.minimum(0 if schedule.interrupted else schedule.limit(0.4))
+    schedule.interrupted |= minimum.status == "interrupted"
+    reduct = minimum.attributes
     rowless = Absent("A custom criterion only says true or false, and has no rows to count.", unfinished=False)
     no_reduct = Absent("No reduct was found in time.")
     counts_rows, options = minimum.consistent_rows is not None, reducer.criterion.options() if reducer.criterion else {}
@@ -129,6 +134,7 @@ def gather(reducer: Reducer, time_limit: float | None) -> Findings:
         attributes=reducer.attributes,
         decisions=reducer.decisions,
         measure="size" if constraints == constraints.by_size() else "cost",
+        selection=selection,
         minimum=minimum,
         core=core,
         explanation=explanation,

@@ -14,11 +14,12 @@ from solverred.common.wording import counted
 from solverred.errors import InputError
 from solverred.io.output import Inputs, PathLike, check_output, whole_file
 from solverred.reducer import Reducer
-from solverred.reporting import markup, rules
+from solverred.reporting import markup, rules, selection, terms
 from solverred.reporting.findings import Absent, Findings, Inconsistent, gather
 from solverred.reporting.markup import Markup, bar, chips, folded, joined, number, remark, tag, warning
 from solverred.results import display
 from solverred.results.answers import Attributes, Count, Explanation, Reason, Result, Tradeoff
+from solverred.results.selection import Selection
 from solverred.rules.records import Rules
 from solverred.table.cells import is_missing
 
@@ -71,6 +72,8 @@ def _page(found: Findings, title: str) -> str:
     ]
     if found.rules is not None:
         parts.insert(3, ("rules", "Rules", found.rules, rules.section))
+    if found.selection is not None:
+        parts.insert(0, ("selection", "Columns that predict", found.selection, selection.section))
     if found.matrix is not None:
         parts.append(("significance", "Significance in each subtable (H)", found.matrix, _significance))
     sections = [
@@ -89,11 +92,8 @@ def _page(found: Findings, title: str) -> str:
         warning(tag("b", "Partial report. "), f"Not finished: {unfinished}.") if unfinished else "",
         _figures(found),
         *sections,
-        tag(
-            "footer",
-            "A reduct is a fact about this table. To see whether it predicts unseen rows, use solverred evaluate. ",
-            f"Made by solverred {__version__} in {found.seconds:.1f} s{limit}.",
-        ),
+        tag("section", tag("h2", "Terms"), terms.section(found), id="terms"),
+        tag("footer", f"Made by solverred {__version__} in {found.seconds:.1f} s{limit}."),
     )
     style = Markup(resources.files("solverred.reporting").joinpath("report.css").read_text("utf-8"))
     head = tag("head", _HEAD, tag("title", title), tag("style", style))
@@ -103,7 +103,10 @@ def _page(found: Findings, title: str) -> str:
 def _unfinished(part: Any) -> bool:
     if isinstance(part, Absent):
         return part.unfinished
-    return isinstance(part, Result | Count | Tradeoff | Rules) and part.status in ("time-limit", "interrupted")
+    return isinstance(part, Result | Count | Tradeoff | Rules | Selection) and part.status in (
+        "time-limit",
+        "interrupted",
+    )
 
 
 def _absent(part: Absent) -> Markup:
@@ -117,7 +120,7 @@ def _known_core(found: Findings) -> Attributes:
 def _figures(found: Findings) -> Markup:
     best, count, unknown = found.minimum, found.count, "unknown"
     total = unknown if isinstance(count, Absent) or not (count.complete or count.total) else f"{count.total:,}"
-    figures = {
+    figures = selection.figure(found.selection) | {
         "minimum": (
             unknown if best.size is None else f"{best.size:,}",
             "in the proven minimum reduct" if best.optimal else "in the best set so far",
@@ -142,6 +145,9 @@ def _minimum(result: Result, found: Findings) -> Markup:
         tag("p", chips(result.attributes, 200, _known_core(found)) or "The empty set."),
         tag("p", f"{size}. {status}") if result.optimal else warning(f"{size}. {status}"),
         tag("p", given_up) if given_up else "",
+        remark(
+            "A reduct is a fact about this table. It may tell rows apart by accident, and so predict new ones badly."
+        ),
     )
 
 

@@ -19,7 +19,7 @@ from solverred.model.absorption import minimal_in_groups
 from solverred.model.effort import CALL, MILLISECOND
 from solverred.model.requirements import Clauses, Requirements
 from solverred.oracles.protocols import Measure
-from solverred.solvers.native.mmcs import _search_mmcs
+from solverred.solvers.native.mmcs import search_mmcs
 from solverred.solvers.native.stack import LEVELS, Rules, Stack, new_stack
 
 _CLAUSE_WORDS = 1 << 19
@@ -98,7 +98,7 @@ def _search_each(
             for at in range(size + LANES):
                 pool[w, at] = clauses[starts[group] + at, w] if at < size else -1
         if size:
-            done, filled, handed = _search_mmcs(
+            done, filled, handed = search_mmcs(
                 pool, size, wide, rules, stack, root, len(ones), int(_BUDGET), filled, tally, ones, work, marks,
                 sets, levels[0], levels[1],
             )  # fmt: skip

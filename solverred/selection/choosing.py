@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,7 +65,7 @@ class Chooser:
         constraints, size = self._goal.constraints, self._goal.size
         worths = self.ranking.worths()
         offers = self._offers(worths)
-        self._choice = choice = Choice(offers, _among(constraints, self._pool.tolist()), size)
+        self._choice = choice = Choice(offers, constraints.among(self._pool.tolist()), size)
         if size is None:
             spared = allowance / worths.sum() if len(worths) else 0.0
             choice.keep_cheaply(int(np.ceil((1 - spared) * offers.max(axis=1, initial=0).sum())))
@@ -131,14 +130,3 @@ class Chooser:
         whole = np.ceil(worths / worths.sum() * SCALE)
         offers = np.pad((shares[:, at] * whole[:, None]).astype(np.int64), ((0, 0), (0, len(unranked))))
         return offers
-
-
-def _among(self: Constraints, attributes: Sequence[int], taken: int = 0) -> Constraints:
-    """The same for these attributes alone, numbered by position. The fees that `taken` incurs are paid already."""
-
-    def local(group: int) -> int:
-        return bits.mask_of(at for at, attribute in enumerate(attributes) if group >> attribute & 1) if group else 0
-
-    fees = tuple((fee, local(group)) for fee, group in self.fees if not group & taken and local(group))
-    costs, exclusive = tuple(map(self.costs.__getitem__, attributes)), filter(None, map(local, self.exclusive))
-    return Constraints(costs, fees, local(self.required & ~taken), 0, tuple(exclusive), self.unit)

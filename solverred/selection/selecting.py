@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from solverred.common.clock import GRACE, STOPS, Clock, status_of
-from solverred.common.options import share, whole
+from solverred.common.options import Columns, share, whole
 from solverred.common.wording import counted
 from solverred.errors import InfeasibleError, InputError
 from solverred.model.constraints import Constraints
@@ -28,7 +28,6 @@ from solverred.table.rows import Rows
 
 TOLERANCE = 0.015
 """About half a point of accuracy."""
-Columns = Hashable | Iterable[Hashable]
 _CLEARLY_WORSE = 0.05
 """A score so far below that of all columns gets a note."""
 
@@ -167,6 +166,10 @@ def _notes(
         notes.append("The columns were judged one at a time, so some may repeat others.")
     if held_out and predicts is False and held_out.beats_chance(held_out.everything):
         notes.append("All columns together do beat chance, but no selection from those allowed was seen to.")
+    if held_out and rows.roles.cuts.keys() & set(rows.names[: rows.width]):
+        notes.append(
+            "The columns were cut using the held-out rows too, which may flatter the scores; leave them uncut."
+        )
     if len(sample) < rows.count:
         notes.append(f"It learnt from {counted(len(sample), 'row')}, drawn at random.")
     if sample.classes == MOST_CLASSES:

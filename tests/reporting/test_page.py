@@ -47,6 +47,23 @@ def test_every_part_of_a_small_table():
     assert "Partial" not in page
 
 
+def test_it_leads_with_the_selection_and_defines_its_terms():
+    wine = instance("wine")
+    page, selection = sr.report(sr.Reducer(wine, forbid="a7")), sr.select(wine, forbid="a7")
+    assert body(page).find("section").get("id") == "selection"
+    assert tuple(chip.text for chip in section(page, "selection").iterfind("p/bdi")) == selection.attributes
+    assert rows(page, "selection")[0][:2] == ["the selection", f"{selection.score:.1%}"]
+    assert text(body(page).find("nav/a")) == f"{selection.score:.1%}held-out accuracy, with {selection.size} columns"
+    assert {"Reduct", "Core", "Held-out rows", "δ"} <= {term.text for term in section(page, "terms").iter("dt")}
+
+
+def test_it_says_when_nothing_predicts_and_has_no_selection_without_a_decision():
+    wine = instance("wine")
+    shuffled = wine.assign(**{"class": wine["class"].sample(frac=1, random_state=0).to_numpy()})
+    assert "No column was seen to predict" in text(section(sr.report(sr.Reducer(shuffled), time_limit=5), "selection"))
+    assert section(sr.report(sr.Reducer(SMALL, criterion="indiscernibility")), "selection") is None
+
+
 def test_inconsistent_rows_follow_updates_and_repeated_labels():
     reducer = sr.Reducer(SMALL)
     reducer.remove([0, 4])

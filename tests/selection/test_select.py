@@ -250,3 +250,18 @@ def test_real_tables(shared):
 def test_categories_that_matter_only_by_being_equal():
     frame = pd.DataFrame(list(product("xyz", "xyz", "pq", "pqr", "abcd", "pq")), columns=list("abcefg"))
     assert sr.select(frame.assign(y=(frame["a"] == frame["b"]) | (frame["f"] == "a"))).attributes == ("a", "b", "f")
+
+
+def test_a_reducer_selects_from_its_current_rows():
+    wine = instance("wine")
+    reducer = sr.Reducer(wine.iloc[::2], require="a2")
+    reducer.add(wine.iloc[1::2])
+    reducer.remove([0, 1])
+    same = sr.select(wine.loc[list(reducer.labels)], require="a2")
+    assert (reducer.select().attributes, reducer.select().scores) == (same.attributes, same.scores)
+    assert "a2" in same.attributes and reducer.select(k=2).size == 2
+
+
+def test_cuts_that_saw_the_held_out_rows_are_pointed_out():
+    wine = instance("wine")
+    assert "flatter" in " ".join(sr.select(sr.discretize(wine)).notes)

@@ -36,7 +36,7 @@ from solverred.solvers.native.tree_search import ClauseSearch, Kernel
 
 
 @kernel
-def _search_mmcs(
+def search_mmcs(
     pool: np.ndarray,
     size: int,
     wide: bool | None,
@@ -173,4 +173,4 @@ class Mmcs(ClauseSearch):
         marks, sets = np.empty((LEVELS, deepest), np.int64), np.empty((2, self.planes), np.int64)
         scratch = tally, self.copies, work, marks, sets, *np.empty((2, LEVELS), np.int64)
         held = self.pool, self.size, self.wide, self.rules, stack
-        return lambda subtree, budget, filled: _search_mmcs(*held, subtree, limit, budget, filled, *scratch)
+        return lambda subtree, budget, filled: search_mmcs(*held, subtree, limit, budget, filled, *scratch)

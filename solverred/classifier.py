@@ -10,7 +10,7 @@ import pandas as pd
 
 from solverred.common.clock import Clock
 from solverred.common.options import share, whole
-from solverred.errors import CellError, InputError, import_extra, some
+from solverred.errors import InputError, import_extra, some
 from solverred.rules import predicting
 from solverred.rules.learning import Learner
 from solverred.rules.records import Rules
@@ -26,6 +26,8 @@ from scipy import sparse  # noqa: E402
 from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
 from sklearn.exceptions import ConvergenceWarning  # noqa: E402
 from sklearn.utils import multiclass, validation  # noqa: E402
+
+from solverred.evaluation.inputs import as_cells, attach, cell_errors  # noqa: E402
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):
@@ -81,15 +83,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         validation.assert_all_finite(y, input_name="y")
         multiclass.check_classification_targets(y)
         self.classes_, self._columns = np.unique(y), frame.columns
-        while name in frame.columns.tolist():
-            name = f"{name}_"
-        frame = pd.concat([frame, pd.DataFrame({name: y})], axis=1)
-        try:
-            rows = rows_of(Table(frame, (name,), has_classes=True), Needs(), nominal=self.nominal, keep=self.keep)
-        except InputError as error:
-            if isinstance(error.__cause__, TypeError):
-                raise CellError(f"each cell of the argument must be a string or a number: {error}") from None
-            raise
+        decision = attach(frame, [y], str(name))
+        with cell_errors():
+            rows = rows_of(Table(frame, decision, has_classes=True), Needs(), nominal=self.nominal, keep=self.keep)
         set_aside = list(rows.roles.set_aside)
         notes = (f"Set aside as identifiers: {some(set_aside)}. To use one, name it in keep.",) * bool(set_aside)
         rules = Learner(rows, *options).rules(clock, notes)
@@ -121,9 +117,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         if hasattr(X, "columns") and (frame := to_pandas(X)) is not None:
             validation.validate_data(self, frame, skip_check_array=True, reset=reset)
             return frame.set_axis(pd.Index(frame.columns.tolist(), tupleize_cols=False), axis=1).reset_index(drop=True)
-        if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":  # or its numbers would become text too
-            X = np.array(X, object)
-        cells = validation.validate_data(self, X, reset=reset, accept_sparse=True, dtype=None, ensure_all_finite=False)
+        cells = validation.validate_data(
+            self, as_cells(X), reset=reset, accept_sparse=True, dtype=None, ensure_all_finite=False
+        )
         return pd.DataFrame(cells.toarray(order="F") if sparse.issparse(cells) else cells, copy=False)
 
     def __getstate__(self) -> dict[str, Any]:
