@@ -267,7 +267,7 @@ COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
             _list(
                 "--studies",
                 "of positive-region, dominance, related-family, neighborhood, f-neighborhood (the default), "
-                "entropy, variable-precision, fuzzy-rough",
+                "entropy, variable-precision, fuzzy-rough, uncut-dominance",
                 "NAMES",
             ),
             _list("--methods", "further methods, such as select or heuristic", "NAMES"),

@@ -40,27 +40,30 @@ _ENDINGS = {".arff", ".csv", ".dat", ".data", ".isf", ".mat", ".parquet", ".tab"
 
 @dataclass(frozen=True)
 class _Study:
-    """One paper's setting. A criterion with a radius takes the numbers as they are; the others take them in bins."""
+    """One paper's setting."""
 
     name: str
     criterion: Criterion
     heuristics: tuple[str, ...]
+    takes_numbers: bool = False
+    """Whether it takes measurements as they are, rather than in bins."""
 
     @property
     def delta(self) -> float | None:
         return self.criterion.options().get("delta")
 
     @property
-    def takes_numbers(self) -> bool:
-        return self.delta is not None or isinstance(self.criterion, FuzzyRough)
+    def needs_order(self) -> bool:
+        return self.criterion.name == Dominance.name
 
 
 _ON_REQUEST = (
     _Study("entropy", Impurity(), ("significance",)),
     _Study("variable-precision", VariablePrecision(), ("significance",)),
-    _Study("fuzzy-rough", FuzzyRough(), ("significance",)),
+    _Study("fuzzy-rough", FuzzyRough(), ("significance",), True),
+    _Study("uncut-dominance", Dominance(), ("degree",), True),
 )
-"""The field's usual greedy methods, which none of the four papers has."""
+"""Settings that none of the four papers has."""
 
 
 def _studies(delta: float | None, blocks: int) -> list[_Study]:
@@ -68,9 +71,9 @@ def _studies(delta: float | None, blocks: int) -> list[_Study]:
     return [
         _Study("positive-region", PositiveRegion(), ("pair-count",)),
         _Study("dominance", Dominance(), ("degree",)),
-        _Study("related-family", RelatedFamily(0.01 if delta is None else delta), ("degree",)),
-        _Study("neighborhood", Neighborhood(radius), ("significance",)),
-        _Study("f-neighborhood", Neighborhood(radius, blocks=blocks), ("significance", _PCA_SIZED_BY)),
+        _Study("related-family", RelatedFamily(0.01 if delta is None else delta), ("degree",), True),
+        _Study("neighborhood", Neighborhood(radius), ("significance",), True),
+        _Study("f-neighborhood", Neighborhood(radius, blocks=blocks), ("significance", _PCA_SIZED_BY), True),
     ]
 
 
@@ -101,7 +104,7 @@ def experiments(
     orders      Per table, its classes from worst to best, for the dominance study.
     tables      The names of the files to use, with or without their endings. Default: all.
     studies     Some of "positive-region", "dominance", "related-family", "neighborhood" and "f-neighborhood".
-                Only if named: "entropy", "variable-precision" and "fuzzy-rough".
+                Only if named: "entropy", "variable-precision", "fuzzy-rough" and "uncut-dominance".
     time_limit  Seconds for each method on each table, its folds included.
     delta       The radius. Default: 0.01 for the related family, and 0.1 for neighborhoods.
     blocks      How many subtables the F-neighborhood has.
@@ -229,11 +232,11 @@ class _Run:
         size, scores = len(self._split.columns), [fold.scores() for fold in self._folds]
         yield self._trial([size] * len(scores), scores, study=None, method=ALL, size=size)
         for study in studies:
-            if study.name == "dominance" and self._order is not None:
+            if study.needs_order and self._order is not None:
                 study = replace(study, criterion=Dominance(orders={self._split.table.decision[0]: self._order}))
             if study.takes_numbers and not self._measured:
                 skipped[f"{self._name} (studies of distances)"] = "no column is a measurement"
-            elif study.name == "dominance" and not self._split.ordered_classes and self._order is None:
+            elif study.needs_order and not self._split.ordered_classes and self._order is None:
                 skipped[f"{self._name} (dominance)"] = "its classes have no order; give one in orders= (--order)"
             else:
                 try:
