@@ -7,10 +7,12 @@ import numpy as np
 from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
 from solverred.kernels.simd import LANES, load
-from solverred.model.bits import aligned, by_planes, sizes_of
+from solverred.model.bits import aligned, by_planes, fingerprints, sizes_of
 
 _STEPS = 20_000_000
 """Vector operations between two checkpoints."""
+_MANY_OF_A_SIZE = 4096
+"""Sets of one size absorb each other only if equal. Among so many, sorting finds those sooner than comparing does."""
 _UNROLLED = 4
 """So many vectors are tested on their first word before one branch, since nearly all of them fail there."""
 
@@ -22,8 +24,15 @@ def unabsorbed(words: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
 def minimal_sets(words: np.ndarray) -> np.ndarray:
     """The positions of the sets that contain no other, in rising size. Of equal sets the first stays."""
-    order = np.argsort(sizes_of(words), kind="stable")
-    return order[_filter(words[order], by_planes(words[:0], len(words) + _UNROLLED * LANES), 0, True)]
+    sizes = sizes_of(words)
+    order = np.argsort(sizes, kind="stable")
+    if len(words) < _MANY_OF_A_SIZE or (counts := np.bincount(sizes)).max() < _MANY_OF_A_SIZE:
+        return order[_filter(words[order], by_planes(words[:0], len(words) + _UNROLLED * LANES), 0, True)]
+    kept = order[:0]
+    for alike in np.split(order, counts[counts > 0].cumsum()[:-1]):
+        alike = alike[unabsorbed(words[alike], words[kept])]
+        kept = np.append(kept, alike[np.sort(np.unique(fingerprints(words[alike]), return_index=True)[1])])
+    return kept
 
 
 def minimal_in_groups(words: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -76,6 +76,12 @@ def sizes_of(words: np.ndarray) -> np.ndarray:
     return counts[:, 0] if words.shape[1] == 1 else counts.sum(axis=1, dtype=np.uint32)
 
 
+def fingerprints(words: np.ndarray) -> np.ndarray:
+    """A value per row that is equal exactly for equal rows."""
+    words = np.ascontiguousarray(words)
+    return words.ravel() if words.shape[1] == 1 else words.view(f"V{8 * words.shape[1]}").ravel()
+
+
 def union_of(words: np.ndarray) -> int:
     return to_masks(np.bitwise_or.reduce(words, axis=0, keepdims=True))[0]
 

@@ -74,8 +74,7 @@ class Requirements(ABC):
 
     def fingerprints(self) -> np.ndarray:
         """A value per requirement that is equal exactly for equal requirements."""
-        body = np.ascontiguousarray(self.body)
-        return body.ravel() if body.shape[1] == 1 else body.view(f"V{8 * body.shape[1]}").ravel()
+        return bits.fingerprints(self.body)
 
     def broken_by(self, chosen: int) -> Self:
         return self[self.unmet(chosen).nonzero()[0]]

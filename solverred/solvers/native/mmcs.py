@@ -12,12 +12,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from solverred.kernels.jit import kernel
-from solverred.kernels.simd import LANES, lowest_bit
+from solverred.kernels.jit import inlined, kernel
+from solverred.kernels.simd import LANES, across_and, load, lowest_bit, popcount, splat, store, where
 from solverred.model import bits
 from solverred.model.presolve import Residual
 from solverred.model.requirements import Requirements
-from solverred.solvers.native.clause_lists import gather, intersect, narrowest, padded, sift
+from solverred.solvers.native.clause_lists import gather, hit_counts, intersect, narrowest, padded, sift
 from solverred.solvers.native.stack import (
     LEVELS,
     Rules,
@@ -33,6 +33,59 @@ from solverred.solvers.native.stack import (
     strike,
 )
 from solverred.solvers.native.tree_search import ClauseSearch, Kernel
+
+_LEAST_FORCED, _PASSES_TO_START = 8, 2
+"""Attributes that are each the last candidate of a clause are taken at once, as a new subtree. That pays if there are
+so many, and taking them one by one would cost more than so many passes over all clauses."""
+
+
+@inlined
+def _list_of(work: np.ndarray, planes: int, at: int, chosen: np.ndarray) -> int:
+    """0 for an open clause, or one more than the rank in `chosen` of the one attribute that hits it."""
+    rank = 1
+    for w in range(planes):
+        if work[w, at] & chosen[w]:
+            return rank + popcount(chosen[w] & (work[w, at] & chosen[w]) - 1)
+        rank += popcount(chosen[w])
+    return 0
+
+
+@inlined
+def _sort_by_hitter(
+    pool: np.ndarray, size: int, planes: int, chosen: np.ndarray, count: int, work: np.ndarray, marks: np.ndarray
+) -> None:
+    """Make the lists of level 0, for `count` chosen attributes, by a counting sort."""
+    once, _ = gather(pool, size, planes, chosen, 1, size, work, 0)
+    ends = marks[1]
+    for j in range(count + 1):
+        ends[j] = 0
+    for at in range(once):
+        ends[_list_of(work, planes, at, chosen)] += 1
+    marks[0, 0] = padded(once)
+    for j in range(count + 1):
+        marks[0, j + 1] = marks[0, j] + padded(ends[j])
+        for w in range(planes):
+            store(work, w, marks[0, j] + ends[j], -1)
+        ends[j] = marks[0, j]
+    for at in range(once):
+        j = _list_of(work, planes, at, chosen)
+        for w in range(planes):
+            work[w, ends[j]] = work[w, at]
+        ends[j] += 1
+
+
+@inlined
+def _forced(work: np.ndarray, planes: int, lo: int, hi: int, candidates: np.ndarray, forced: np.ndarray) -> int:
+    """Find the attributes that are the only candidate of a clause in [lo, hi). Returns how many."""
+    count = 0
+    for w in range(planes):
+        spared = splat(-1)
+        for at in range(lo, hi, LANES):
+            alone = hit_counts(work, planes, at, candidates) == 1
+            spared = where(alone, spared & splat(-1) - load(work, w, at), spared)
+        forced[w] = candidates[w] & ~across_and(spared)
+        count += popcount(forced[w])
+    return count
 
 
 @kernel
@@ -67,18 +120,17 @@ def search_mmcs(
     listing = len(stack.found) > 0
     base = start(stack, planes, rules, subtree, limit)
 
-    once, _ = gather(pool, size, planes, chosen, 1, size, work, 0)
-    top = marks[0, 0] = padded(once)
-    end, _ = gather(work, once, planes, chosen, 0, size, work, top)
-    intersect(work, planes, top, end, finishing)
-    top = marks[0, 1] = padded(end)
-    lists = ways[0] = 1
+    _sort_by_hitter(pool, size, planes, chosen, base, work, marks)
+    intersect(work, planes, marks[0, 0], marks[0, 1], finishing)
+    for j in range(1, base + 1):
+        intersect(work, planes, marks[0, j], marks[0, j + 1], common)
+        for w in range(planes):
+            candidates[0, w] &= ~common[w]
+    ways[0] = 1
     for w in range(planes):
         rest = chosen[w]
         while rest:
-            lists += 1
             ways[0] *= copies[64 * w + lowest_bit(rest)]
-            top = marks[0, lists] = padded(sift(work, planes, 0, once, 64 * w + lowest_bit(rest), True, top, common))
             rest &= rest - 1
 
     level, done, handed, stopping, entering = 0, size * planes // 4, 0, False, True
@@ -107,6 +159,16 @@ def search_mmcs(
                 branch[level, w] = work[w, at] & candidates[level, w]
             if fewest == 0:
                 close(stack, level, planes)
+            # Few attributes make short chains, and `start` does not know of exclusive groups.
+            elif planes > 1 and fewest == 1 and not stopping and len(rules.exclusive) == 0:
+                lo, hi, slot = marks[level, 0], marks[level, 1], stack.frontier[handed]
+                count = _forced(work, planes, lo, hi, candidates[level], common) if hi - lo >= _LEAST_FORCED else 0
+                if count >= _LEAST_FORCED and count * (marks[level, depth + 1] - lo) > _PASSES_TO_START * size:
+                    for w in range(planes):  # the one to branch on is left, so that some clause stays open
+                        slot[0, w] = chosen[w] | common[w] & ~branch[level, w]
+                        slot[1, w] = candidates[level, w] & ~slot[0, w]
+                    close(stack, level, planes)
+                    handed += 1
 
         attribute = first_member(branch, level, planes)
         top = marks[level, depth + 1]
@@ -148,7 +210,7 @@ def search_mmcs(
             retreat(stack, level)
         stopping = (
             done > budget
-            or level == LEVELS - 1
+            or level + handed >= LEVELS - 2
             or top + length + LANES * (depth + 8) > work.shape[1]
             or (listing and filled + 2 * 64 * planes > len(stack.found))
         )
