@@ -41,5 +41,5 @@ def count_meeting(blocks: Iterable[Requirements], chosen: int, width: int) -> np
     counts = np.zeros(width, np.int64)
     for block in blocks:
         checkpoint()
-        counts += (block.shares(chosen) == 1).sum(axis=0)
+        counts += np.add.reduce(block.shares(chosen) == 1, axis=0, dtype=np.int32)
     return counts

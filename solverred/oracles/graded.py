@@ -31,6 +31,10 @@ class SummedGrade(Grade):
     def failing_supersets(self, chosen: int, allowed: int, random: np.random.Generator) -> np.ndarray:
         """Large supersets of `chosen` that lose more than `allowed`, as rows of flags. None if it does not itself."""
 
+    def within(self, chosen: int, offered: list[int], allowed: int) -> np.ndarray:
+        """Which offered attributes would each leave a loss of `allowed` at most, if it alone were added."""
+        return self.loss(chosen)[0] - self.gains(chosen, offered) <= allowed
+
     def at_most(self, allowed: int) -> Oracle:
         return _Graded(self, allowed)
 
@@ -55,3 +59,7 @@ class _Graded(Oracle):
         failing = self._grade.failing_supersets(chosen, self._allowed, self._random)
         self._effort += 2 * CALL + self._grade.effort - before
         return Clauses.of(self.width, bits.to_masks(bits.from_flags(~failing))).simplified()
+
+    def completing(self, failing: int, offered: int) -> int:
+        attributes = bits.members(offered)
+        return bits.mask_of(np.compress(self._grade.within(failing, attributes, self._allowed), attributes))

@@ -13,15 +13,23 @@ from typing import Any, Self
 import numpy as np
 
 from solverred.common.clock import checkpoint
+from solverred.model import bits
 from solverred.model.effort import CALL
 from solverred.model.oracle import Oracle
 from solverred.model.pruning import grow
 from solverred.model.requirements import Requirements, SoftGroups
 from solverred.oracles.monotone import Monotone
 from solverred.oracles.protocols import CriterionOracle, Grade
+from solverred.oracles.shortfall import STEP_EFFORT, Shortfall
 
 _PASSES_PER_CLAUSE = 4
 """Growing a failing set costs about so many full passes, since each step looks at fewer rows."""
+_FEW_ATTRIBUTES = 64
+"""Up to so many attributes are each tried on the table. For more, listing the shortfall is worth its pass."""
+_PER_ATTRIBUTE = 80
+"""The effort of shuffling one attribute and handing it to the kernel."""
+_FIRST_TRIED = 4
+"""So many are tried on the table first, and twice as many each time that the shortfall proves too long to list."""
 
 
 class Tolerant(Monotone):
@@ -36,7 +44,7 @@ class Tolerant(Monotone):
 
     def maximal_failing(self, chosen: int, others: list[int]) -> int | None:
         # Only rows that fare worse under a set can do so under its supersets.
-        self._effort += _PASSES_PER_CLAUSE * self.call_cost + CALL * len(others)
+        self._effort += _PASSES_PER_CLAUSE * self.call_cost
         loss, among = self._rows.loss(chosen, self._only_consistent)
 
         def still_fails(larger: int) -> bool:
@@ -46,7 +54,41 @@ class Tolerant(Monotone):
             among = fewer if loss > self._allowed else among
             return loss > self._allowed
 
-        return grow(chosen, others, still_fails) if loss > self._allowed else None
+        if loss <= self._allowed:
+            self._effort += CALL * min(len(others), _FEW_ATTRIBUTES)
+            return None
+        tried = _FIRST_TRIED
+        while len(others) > _FEW_ATTRIBUTES:
+            self._effort += CALL * tried
+            chosen, others, tried = grow(chosen, others[:tried], still_fails), others[tried:], 2 * tried
+            if shortfall := self._shortfall(chosen):
+                order = np.array(others, np.int64)
+                joined = order[shortfall.losses(order, self._allowed) > self._allowed]
+                self._effort += 5 * CALL + _PER_ATTRIBUTE * len(order) + STEP_EFFORT * shortfall.steps
+                return chosen | bits.mask_of(joined)
+        self._effort += CALL * len(others)
+        return grow(chosen, others, still_fails)
+
+    def _shortfall(self, chosen: int) -> Shortfall | None:
+        """None where trying an attribute on it would cost more than trying it on the table."""
+        self._effort += 2 * self.call_cost
+        rows = np.flatnonzero(self._weights * self._rows.worse(chosen))
+        most = (CALL + self.call_cost / _PASSES_PER_CLAUSE) / STEP_EFFORT
+        return Shortfall.of(self._rows.of_rows(rows, chosen, None), chosen, self._weights, most)
+
+    def losses_with(self, chosen: int, offered: list[int]) -> np.ndarray:
+        """The loss that each offered attribute would leave, if it alone were added."""
+        if len(offered) > _FEW_ATTRIBUTES and (shortfall := self._shortfall(chosen)):
+            return shortfall.losses(np.array(offered, np.int64))
+        among, losses = self._rows.loss(chosen, self._only_consistent)[1], []
+        for attribute in offered:
+            checkpoint()
+            losses.append(self._rows.loss(chosen | 1 << attribute, self._only_consistent, among)[0])
+        return np.array(losses, np.int64)
+
+    def completing(self, failing: int, offered: int) -> int:
+        attributes = bits.members(offered)
+        return bits.mask_of(np.compress(self.losses_with(failing, attributes) <= self._allowed, attributes))
 
     @property
     def softening(self) -> Self:
@@ -74,6 +116,7 @@ class PositiveRows(Grade):
         """`judged` is the mask of the rows that count."""
         assert exact.measure is not None
         self._exact, self._rows = exact, exact.measure
+        self._strict = Tolerant(exact, 0, only_consistent=True)
         self._subtables, names = self._rows.subtables()
         self.best, self.whole = self._rows.consistent_count, np.bincount(self._subtables[judged], minlength=len(names))
 
@@ -89,5 +132,5 @@ class PositiveRows(Grade):
 
     def gains(self, chosen: int, offered: list[int]) -> np.ndarray:
         if self._rows.monotone:
-            return super().gains(chosen, offered)
+            return self.loss(chosen)[0] - self._strict.losses_with(chosen, offered)
         return np.array([self.points(chosen | 1 << each).sum() for each in offered]) - self.points(chosen).sum()

@@ -205,6 +205,9 @@ class ImpurityGrade(SummedGrade):
         blocks = self._refined(self._root, chosen)
         return blocks.impurity - self._with_each(blocks, np.array(offered, np.int64))
 
+    def within(self, chosen: int, offered: list[int], allowed: int) -> np.ndarray:
+        return self._with_each(self._refined(self._root, chosen), np.array(offered, np.int64)) <= self._least + allowed
+
     def failing_supersets(self, chosen: int, allowed: int, random: np.random.Generator) -> np.ndarray:
         blocks, limit = self._refined(self._root, chosen), self._least + allowed
         given = bits.to_flags(bits.to_words([chosen], self.width), self.width)

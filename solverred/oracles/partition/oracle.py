@@ -7,11 +7,12 @@ from typing import Self
 
 import numpy as np
 
+from solverred.common.clock import checkpoint
 from solverred.model import bits
 from solverred.model.effort import CALL
 from solverred.model.oracle import SizeCap, no_cap
 from solverred.model.requirements import Requirements
-from solverred.oracles.arrays import count_alike
+from solverred.oracles.arrays import count_alike, count_meeting
 from solverred.oracles.partition.measure import PartitionMeasure
 from solverred.oracles.partition.simplified import HASHING, MIXED, Labelling, SimplifiedTable
 from solverred.oracles.partition.updater import PartitionUpdater
@@ -22,6 +23,8 @@ _LEAST_CLASHES, _OBJECTS_PER_CLASH = 256, 1024
 """Hashing stops after so many clashes, and one more per so many objects: enough to pick hard clauses from."""
 _PARTNERS = 8
 """How many others each clashing object is paired with."""
+_COUNTING = 4
+"""Counting one attribute's pairs by hashing costs so many plain passes. Listing costs a step per pair and attribute."""
 Measuring = Callable[[SimplifiedTable], PartitionMeasure]
 
 
@@ -75,9 +78,16 @@ class PartitionOracle(CriterionOracle):
         return self.call_cost + counted[chosen] * (4.0 + 2 * bits.words_for(self.width))
 
     def separated(self, chosen: int, objects: np.ndarray | None = None) -> np.ndarray:
-        objects, groups = self._table.confused(chosen, objects)
-        left = [self._open_pairs(*self._table.confused(chosen | 1 << a, objects)) for a in range(self.width)]
-        return self._open_pairs(objects, groups) - np.array(left)
+        table = self._table
+        objects, groups = table.confused(chosen, objects)
+        counts = np.full(self.width, pairs := self._open_pairs(objects, groups))
+        if pairs < _COUNTING * (CALL + HASHING * len(objects)):
+            blocks = table.pairs(objects, groups, int(np.bincount(groups).max(initial=0)), no_cap)
+            return count_meeting(blocks, chosen, self.width)
+        for attribute in range(self.width):
+            checkpoint()
+            counts[attribute] -= self._open_pairs(*table.confused(chosen | 1 << attribute, objects))
+        return counts
 
     def cells(self) -> np.ndarray:
         table = self._table
