@@ -31,8 +31,11 @@ _SHARED = (
     "kernels/jit.py",
     "kernels/random.py",
     "kernels/simd.py",
+    "model/blocks.py",
     "solvers/native/clause_lists.py",
+    "solvers/native/matching.py",
     "solvers/native/mmcs.py",
+    "solvers/native/sieve.py",
     "solvers/native/stack.py",
 )
 _STAMP = f"solverred-{zlib.crc32(b''.join((_PACKAGE / name).read_bytes() for name in _SHARED)):08x}"

@@ -11,6 +11,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
+import numpy as np
+
+from solverred.model.blocks import ImpurityLimit
 from solverred.model.requirements import Clauses, Requirements, SoftGroups
 
 SizeCap = Callable[[], float]
@@ -50,6 +53,20 @@ class Softening(Protocol):
         """The effort of looking at every member once."""
 
 
+class Gauge(Protocol):
+    """Says by how much a set passes a tolerance. It may say too little, so that only the oracle can accept a set."""
+
+    @property
+    def grain(self) -> int:
+        """Smaller differences are rounding, which may differ between processors."""
+
+    def excess(self, chosen: int) -> int:
+        """A set fails if this is above zero."""
+
+    def excesses(self, chosen: int, offered: list[int]) -> np.ndarray:
+        """The excess with each offered attribute, if it alone were added."""
+
+
 class Oracle(ABC):
     """*Effort* is work counted in steps of about a nanosecond. Unlike time, it is the same in every run."""
 
@@ -84,4 +101,13 @@ class Oracle(ABC):
 
     @property
     def softening(self) -> Softening | None:
+        return None
+
+    @property
+    def gauge(self) -> Gauge | None:
+        return None
+
+    @property
+    def impurity_limit(self) -> ImpurityLimit | None:
+        """Under a tolerance on blocks of equal rows: a limit that every preserving set keeps."""
         return None

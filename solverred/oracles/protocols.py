@@ -13,6 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from solverred.common.clock import checkpoint
+from solverred.model.blocks import Blocks
 from solverred.model.oracle import Oracle
 from solverred.model.requirements import NO_ROW, Requirements
 from solverred.oracles.cases import NEW
@@ -213,6 +214,10 @@ class CriterionOracle(Oracle):
     def given(self) -> dict[str, Any]:
         """Where no table stands behind it, the data to build it from again."""
         return {}
+
+    def consistent_blocks(self) -> Blocks | None:
+        """Where rows are compared for equality: blocks whose impurity is the consistent rows that they lose."""
+        return None
 
     @property
     def measure(self) -> Measure | None:

@@ -14,8 +14,9 @@ import numpy as np
 
 from solverred.common.clock import checkpoint
 from solverred.model import bits
+from solverred.model.blocks import Blocks, ImpurityLimit
 from solverred.model.effort import CALL
-from solverred.model.oracle import Oracle
+from solverred.model.oracle import Gauge, Oracle
 from solverred.model.pruning import grow
 from solverred.model.requirements import Requirements, SoftGroups
 from solverred.oracles.monotone import Monotone
@@ -33,11 +34,39 @@ _FIRST_TRIED = 4
 
 
 class Tolerant(Monotone):
-    def __init__(self, exact: CriterionOracle, allowed: int, only_consistent: bool = False) -> None:
-        """With `only_consistent`, only the rows that leave the positive region count."""
+    grain = 1
+
+    def __init__(
+        self, exact: CriterionOracle, allowed: int, only_consistent: bool = False, blocks: Blocks | None = None
+    ) -> None:
+        """With `only_consistent`, only the rows that leave the positive region count. `blocks` spares making them."""
         super().__init__(exact.width, self._within_allowance, exact.call_cost)
         assert exact.measure is not None
         self._exact, self._rows, self._allowed, self._only_consistent = exact, exact.measure, allowed, only_consistent
+        self._blocks = blocks
+
+    @property
+    def effort(self) -> float:
+        return self._effort + (self._blocks.effort if self._blocks else 0)
+
+    @cached_property
+    def impurity_limit(self) -> ImpurityLimit | None:
+        self._blocks = self._blocks or self._exact.consistent_blocks()
+        return ImpurityLimit(self._blocks, self._allowed) if self._blocks else None
+
+    @property
+    def gauge(self) -> Gauge:
+        return self.impurity_limit or self
+
+    def excess(self, chosen: int) -> int:
+        self._effort += self.call_cost
+        return self._rows.loss(chosen, self._only_consistent)[0] - self._allowed
+
+    def excesses(self, chosen: int, offered: list[int]) -> np.ndarray:
+        self._effort += self.call_cost + (CALL + self.call_cost / _PASSES_PER_CLAUSE) * min(
+            len(offered), _FEW_ATTRIBUTES
+        )
+        return self.losses_with(chosen, offered) - self._allowed
 
     def _within_allowance(self, chosen: int) -> bool:
         return self._rows.loss(chosen, self._only_consistent)[0] <= self._allowed
@@ -55,7 +84,6 @@ class Tolerant(Monotone):
             return loss > self._allowed
 
         if loss <= self._allowed:
-            self._effort += CALL * min(len(others), _FEW_ATTRIBUTES)
             return None
         tried = _FIRST_TRIED
         while len(others) > _FEW_ATTRIBUTES:
@@ -123,8 +151,12 @@ class PositiveRows(Grade):
     def loss(self, chosen: int, among: Any = None) -> tuple[int, Any]:
         return self._rows.loss(chosen, True, among)
 
+    @cached_property
+    def _blocks(self) -> Blocks | None:
+        return self._exact.consistent_blocks()
+
     def at_most(self, allowed: int) -> Oracle:
-        return Tolerant(self._exact, allowed, only_consistent=True)
+        return Tolerant(self._exact, allowed, True, self._blocks)
 
     def points(self, chosen: int) -> np.ndarray:
         checkpoint()

@@ -6,7 +6,6 @@ from solverred.common.clock import GRACE, STOPS, Clock, status_of
 from solverred.model import bits
 from solverred.model.pruning import is_reduct
 from solverred.questions import notes, papers
-from solverred.questions.climbing import climb
 from solverred.questions.feasibility import first_reduct
 from solverred.questions.state import Picks, State
 from solverred.results.answers import Result
@@ -23,7 +22,6 @@ def prove(state: State, portfolio: Portfolio, clock: Clock) -> str:
             with clock.running(GRACE):
                 first_reduct(state, portfolio, state.memory.by_question.get("minimum"))
             with clock.running():
-                climb(state)
                 portfolio.minimise(search)
     except STOPS as stop:
         return "optimal" if search.finished and search.best is not None else status_of(stop)
@@ -95,7 +93,6 @@ def _improve(state: State, portfolio: Portfolio, clock: Clock) -> None:
         first_reduct(state, portfolio)
     if state.search.best != state.memory.proven or not state.search.finished:
         with clock.running():
-            climb(state)
             portfolio.improve(state.search)
             _prefer_relevant(state, portfolio)
 

@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,10 @@ from solverred.solvers import ties
 from solverred.solvers.local import LocalSearch
 from solverred.solvers.native import counting
 from solverred.solvers.native.back_end import Native
+from solverred.solvers.native.tolerant import Subsets
 from solverred.solvers.parts import Parts
-from solverred.solvers.search import Blocks, ExactBackEnd, Resources, Search, Steps
+from solverred.solvers.search import BackEnd, Blocks, ExactBackEnd, Resources, Search, Steps
+from solverred.solvers.swaps import Swaps
 from solverred.solvers.tally import Tally
 from solverred.solvers.turns import Turn, for_a_while, in_turn, run
 
@@ -58,7 +61,12 @@ _BUILDING_FIRST = 300 * MILLISECOND
 CP-SAT."""
 _NAMED_OPENING = 3 * _OPENING
 """One step of CP-SAT may be its whole search, so the search for a good set has this effort before it starts."""
-_TIE_EFFORT, _TIE_CALLS, _TIE_SHARE = 15 * MILLISECOND, 2, 1 / 10
+_FEW_SUBSETS = 10**10
+"""Under a tolerance on blocks, trying subsets leads if at most so many are smaller than the best reduct. Clauses lead
+otherwise, and where the tolerance is too small to spare a single pair."""
+_NEAR, _SETTLING = 2, 400 * MILLISECOND
+"""Where the opening leaves a gap of at most so many attributes, the heuristic goes on for this effort to close it."""
+_TIE_EFFORT, _TIE_CALLS, _TIE_SHARE = 8 * MILLISECOND, 2, 1 / 10
 """Choosing among equally cheap reducts gets this effort, so many calls of the oracle, and this share of the
 search's."""
 
@@ -89,6 +97,7 @@ class Portfolio:
         if (
             start == constraints.required
             and problem.oracle.call_cost > _SLOW_ORACLE
+            and not Swaps.supports(problem)
             and self.name in ("auto", "native")
         ):
             with closing(Native(search, Resources()).steps()) as steps:
@@ -96,7 +105,8 @@ class Portfolio:
         if problem.is_sparse and LocalSearch.supports(problem):
             LocalSearch(search, self._resources).cover(start)
             return
-        if search.finished or search.repair(start) is not None or search.repair(constraints.required) is not None:
+        cover = Swaps(search, self._resources).cover if Swaps.supports(problem) else search.repair
+        if search.finished or cover(start) is not None or cover(constraints.required) is not None:
             return
         with closing(Native(search, Resources(), deepen=False).steps()) as steps:  # exclusive groups led greed astray
             next((None for _ in steps if search.best is not None), None)
@@ -118,9 +128,9 @@ class Portfolio:
         return own + search.problem.effort - asked_before
 
     def improve(self, search: Search) -> None:
-        """The default heuristic. It is the opening of `auto`, so a minimum that has had as long is never worse."""
+        """The default heuristic. It is the start of `auto`, so a minimum that has had as long is never worse."""
         search.solver = self.name
-        self._effort += run(self._presolved(search, self._opening_alone))
+        self._effort += run(self._presolved(search, partial(self._auto, briefly=True)))
 
     def break_ties(self, search: Search, merits: np.ndarray) -> None:
         """Among the reducts that cost what the best one does, look briefly for the one with the most merit."""
@@ -163,37 +173,53 @@ class Portfolio:
         return parts.steps(self.find_first, steps_of) if parts else steps_of(search)
 
     def _opening_alone(self, search: Search) -> Steps:
-        with closing(Native(search, self._resources).steps()) as native, closing(self._local(search)) as local:
+        with closing(self._native(search)) as native, closing(self._local(search)) as local:
             yield from self._opening(search, native, local)
 
+    def _native(self, search: Search, jobs: int | None = None) -> Steps:
+        resources = replace(self._resources, jobs=jobs or self._resources.jobs)
+        by_clauses, limit = Native(search, resources).steps(), search.problem.oracle.impurity_limit
+        if limit is None:
+            return by_clauses
+        size = search.problem.width if search.best is None else search.best.bit_count()
+        is_by_subsets = limit.fatal_pairs > 1 and math.comb(search.problem.width, max(size - 1, 0)) <= _FEW_SUBSETS
+        leader, helper = (Subsets(search, resources).steps(), by_clauses)[:: 1 if is_by_subsets else -1]
+        return in_turn(search, Turn(leader), Turn(helper, _HELPING_SHARE, _OPENING))
+
     def _local(self, search: Search) -> Steps:
-        if LocalSearch.supports(search.problem):
-            yield from LocalSearch(search, self._resources).steps()
+        if kind := _local_kind(search.problem):
+            yield from kind(search, self._resources).steps()
 
     def _opening(self, search: Search, native: Steps, local: Steps) -> Steps:
         problem = search.problem
         unit = _OPENING * (1 + problem.width / _OPENING_WIDTH) + _OPENING_CALLS * problem.oracle.call_cost
-        with closing(self._stricter(search, opening=True)) as stricter:
-            yield from stricter
-        turns = [(native, unit * (1 if LocalSearch.supports(problem) else _OPENING_ALONE)), (local, unit)]
+        turns = [(native, unit * (1 if _local_kind(problem) else _OPENING_ALONE)), (local, unit)]
         for steps, effort in reversed(turns) if problem.is_sparse else turns:
             yield from for_a_while(search, steps, effort)
+        if not search.finished:
+            yield from self._stricter(search, opening=True)
 
-    def _auto(self, search: Search) -> Steps:
-        with closing(Native(search, self._resources).steps()) as native, closing(self._local(search)) as local:
+    def _auto(self, search: Search, briefly: bool = False) -> Steps:
+        with closing(self._native(search)) as native, closing(self._local(search)) as local:
             yield from self._opening(search, native, local)
-            while not search.finished and (parts := Parts.independent(search)):
-                yield from parts.steps(self.find_first, self._auto)
-            if search.problem.is_sparse:
-                yield from self._on_sparse(search, native, local)
+            if briefly and not _is_nearly_settled(search):
                 return
-            yield from in_turn(
-                search,
-                Turn(native),
-                Turn(self._stricter(search)),
-                Turn(local, _HELPING_SHARE),
-                Turn(self._cp_sat_in_turns(search), _CP_SAT_SHARE, _cp_sat_start(search.problem)),
-            )
+            with closing(self._after_opening(search, native, local)) as steps:
+                yield from for_a_while(search, steps, _SETTLING if briefly else math.inf)
+
+    def _after_opening(self, search: Search, native: Steps, local: Steps) -> Steps:
+        while not search.finished and (parts := Parts.independent(search)):
+            yield from parts.steps(self.find_first, self._auto)
+        if search.problem.is_sparse:
+            yield from self._on_sparse(search, native, local)
+            return
+        yield from in_turn(
+            search,
+            Turn(native),
+            Turn(self._stricter(search), _HELPING_SHARE),
+            Turn(local, _HELPING_SHARE),
+            Turn(self._cp_sat_in_turns(search), _CP_SAT_SHARE, _cp_sat_start(search.problem)),
+        )
 
     def _on_sparse(self, search: Search, native: Steps, local: Steps) -> Steps:
         shares = _SPARSE_SHARES[len(set(search.constraints.costs)) > 1]
@@ -218,7 +244,7 @@ class Portfolio:
         yield from CpSat(search, replace(self._resources, jobs=1), _CP_SAT_FIRST_TURN).steps()
 
     def _named(self, search: Search) -> Steps:
-        leader = self._exact(search).steps()
+        leader = self._native(search) if self.name == "native" else self._exact(search).steps()
         opening = _NAMED_OPENING * (self.name == "cp-sat")
         return in_turn(search, Turn(leader), Turn(self._finding(search), _HELPING_SHARE, -opening / _HELPING_SHARE))
 
@@ -237,7 +263,7 @@ class Portfolio:
         """Look for cheaper sets as `auto` would, and keep the bounds that this proves to oneself."""
         own = Search(search.problem, search.best)
         with (
-            closing(Native(own, replace(self._resources, jobs=1)).steps()) as native,
+            closing(self._native(own, jobs=1)) as native,
             closing(self._local(own)) as local,
         ):
             yield from _passing_on(own, search, self._opening(own, native, local))
@@ -266,6 +292,15 @@ def _passing_on(source: Search, search: Search, steps: Steps) -> Steps:
             yield own + is_apart * (source.problem.effort - asked_before)
     if source.best not in (None, offered):
         search.offer(source.best)
+
+
+def _local_kind(problem: Problem) -> type[BackEnd] | None:
+    return Swaps if Swaps.supports(problem) else LocalSearch if LocalSearch.supports(problem) else None
+
+
+def _is_nearly_settled(search: Search) -> bool:
+    size = (search.best or 0).bit_count()
+    return not search.problem.is_sparse and (search.upper - search.bound) * size <= _NEAR * search.upper
 
 
 def _cp_sat_start(problem: Problem) -> float:

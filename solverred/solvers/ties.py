@@ -13,6 +13,7 @@ import numpy as np
 
 from solverred.model import bits
 from solverred.solvers.native.back_end import Native
+from solverred.solvers.native.tolerant import Subsets
 from solverred.solvers.search import Resources, Search
 from solverred.solvers.turns import for_a_while, run
 
@@ -37,7 +38,8 @@ def break_ties(search: Search, merits: np.ndarray, effort: float, resources: Res
     fees = tuple((fee * scale, group) for fee, group in constraints.fees)
     finer = Search(search.problem.under(replace(constraints, costs=tuple(costs.tolist()), fees=fees)), search.best)
     try:
-        with closing(Native(finer, resources, deepen=False).steps()) as steps:
+        kind = Subsets if Subsets.supports(finer.problem) else Native
+        with closing(kind(finer, resources, deepen=False).steps()) as steps:
             run(for_a_while(finer, steps, effort))
     finally:
         search.keep(finer.best)

@@ -9,6 +9,7 @@ import numpy as np
 
 from solverred.common.clock import checkpoint
 from solverred.model import bits
+from solverred.model.blocks import LOST_ROWS, Blocks
 from solverred.model.effort import CALL
 from solverred.model.oracle import SizeCap, no_cap
 from solverred.model.requirements import Requirements
@@ -54,6 +55,13 @@ class PartitionOracle(CriterionOracle):
     @property
     def tallies(self) -> Self:
         return self
+
+    def consistent_blocks(self) -> Blocks:
+        table = self._table
+        objects = table.objects[table.weight[: table.count] > 0]
+        objects = objects[table.labels[objects].argsort(kind="stable")]
+        weights = table.weight[objects] * table.labelling.certain(table, objects)
+        return Blocks(table.codes(objects, list(range(self.width))), table.labels[objects], weights, LOST_ROWS)
 
     def broken(self, chosen: int) -> Requirements:
         table = self._table

@@ -19,7 +19,7 @@ from solverred.model.requirements import HANDFUL, Requirements
 from solverred.solvers.native import listing
 from solverred.solvers.native.branch_and_bound import BranchAndBound
 from solverred.solvers.native.lagrangian import LagrangianSearch
-from solverred.solvers.native.schedule import Schedule
+from solverred.solvers.native.schedule import Schedule, next_limit
 from solverred.solvers.native.thresholds import ThresholdSearch
 from solverred.solvers.native.tree_search import FIRST, TreeSearch
 from solverred.solvers.native.workers import Workers
@@ -76,7 +76,8 @@ class Native:
                     yield 0
                     continue
                 tree, presolved_at = self._tree(residual, requirements), len(problem.known)
-            schedule = Schedule(tree, self._next_limit(residual) - residual.base_cost, FIRST, workers)
+            limit = next_limit(search, residual, self._was_easy) if self._deepen else search.upper - 1
+            schedule = Schedule(tree, limit - residual.base_cost, FIRST, workers)
             was_lagrangian = self._lagrangian
             yield from self._round(residual, requirements, schedule)
             tree, presolved_at = schedule.tree, presolved_at if was_lagrangian == self._lagrangian else -1
@@ -94,16 +95,6 @@ class Native:
         if not requirements.clausal:
             return ThresholdSearch(residual, requirements)
         return (LagrangianSearch if self._lagrangian else BranchAndBound)(residual, requirements)
-
-    def _next_limit(self, residual: Residual) -> int:
-        search, costs = self._search, residual.costs
-        if not self._deepen:
-            return search.upper - 1
-        spent, gap = search.bound - residual.base_cost, 0 if search.best is None else search.upper - search.bound
-        # Far below a large minimum, limits are refuted at once, so some are skipped. With costs, most limits are alike.
-        by_size = costs[0] == costs[-1] == 1
-        skipped = spent // 16 * self._was_easy if by_size else max(int(costs[0]), spent // 8, gap // 4)
-        return min(search.bound + skipped, search.upper - 1)
 
     def _try(self, candidate: int) -> Requirements:
         broken = self._search.problem.broken(candidate)
@@ -153,7 +144,7 @@ class Native:
 
     def _lagrangian_wins(self, residual: Residual, requirements: Requirements, plain: Schedule, ended: bool) -> bool:
         """Turn to the Lagrangian bound if it searches the same limit with less work, which a race tells best."""
-        if self._lagrangian or not requirements.clausal or plain.work < self._next_race:
+        if self._lagrangian or not (self._deepen and requirements.clausal) or plain.work < self._next_race:
             return False
         # Equal shares everywhere meet the shortest clauses. Where even those cost little, the bound is hopeless.
         costs, shortest = residual.costs, requirements.hardest(_SHORTEST_CLAUSES).support().mean()

@@ -12,8 +12,10 @@ from collections.abc import Callable, Generator
 import numpy as np
 
 from solverred.common.clock import checkpoint
+from solverred.model.presolve import Residual
 from solverred.solvers.native.tree_search import Job, Outcome, TreeSearch
 from solverred.solvers.native.workers import Workers
+from solverred.solvers.search import Search
 
 LEAST_BUDGET, MOST_BUDGET = 1 << 19, 1 << 27
 """A job's effort: enough to repay sending it, and little enough for a prompt stop."""
@@ -23,6 +25,16 @@ _MOST_UNDER_WAY = 256
 """Enough jobs to keep a large machine busy."""
 _MOST_SPLIT_OFF = 2
 """How many of a job's subtrees may become jobs of their own."""
+
+
+def next_limit(search: Search, residual: Residual, was_easy: bool) -> int:
+    """The cost limit for the next round of iterative deepening."""
+    costs, spent = residual.costs, search.bound - residual.base_cost
+    gap = 0 if search.best is None else search.upper - search.bound
+    # Far below a large minimum, limits are refuted at once, so some are skipped. With costs, most limits are alike.
+    by_size = costs[0] == costs[-1] == 1
+    skipped = spent // 16 * was_easy if by_size else max(int(costs[0]), spent // 8, gap // 4)
+    return min(search.bound + skipped, search.upper - 1)
 
 
 class Schedule:
