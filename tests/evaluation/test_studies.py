@@ -163,6 +163,13 @@ def test_latex_keeps_names_as_text(own):
     assert r"\%" in own.to_latex() and "%" not in own.to_latex().replace(r"\%", "")
 
 
+def test_the_uncut_dominance_study_keeps_the_measurements():
+    result = sr.experiments([instance("wine")], studies="uncut-dominance", folds=2)
+    sizes = {method: trial_of(result, "table 1", "uncut-dominance", method).size for method in ("minimum", "degree")}
+    reducer = sr.Reducer(instance("wine"), criterion=sr.Dominance())
+    assert sizes == {"minimum": reducer.minimum().size, "degree": reducer.heuristic("degree").size}
+
+
 def test_an_order_lets_the_dominance_study_run():
     iris = instance("iris")
     order = sorted(set(iris.iloc[:, -1]))

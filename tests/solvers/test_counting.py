@@ -1,7 +1,8 @@
-"""Counting with attributes that hit the same clauses."""
+"""Counting with attributes that hit the same clauses, and with many that are forced."""
 
 import math
 from collections import Counter
+from random import Random
 
 import pytest
 
@@ -27,3 +28,17 @@ def test_each_copy_of_an_attribute_gives_reducts_of_its_own(most_copies):
 def test_copies_in_an_exclusive_group_are_counted_apart():
     reducer = sr.Reducer.from_clauses([["a", "b"], ["c", "d"]], at_most_one=[["a", "c"]])
     assert reducer.count().by_attribute == {"a": 1, "b": 2, "c": 1, "d": 2}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_long_reducts_of_a_threshold_graph(seed):
+    """Each vertex that joins all those before it adds one cover, and most picks in it are forced."""
+    random = Random(seed)
+    joining = [vertex for vertex in range(2, 150) if random.random() < 0.5] + [150]
+    edges = [[before, vertex] for vertex in joining for before in range(vertex)]
+    random.shuffle(edges)
+    alone = set(range(151)) - set(joining)
+    independent = [alone] + [{vertex} | {other for other in alone if other > vertex} for vertex in joining]
+    covers = {frozenset(range(151)) - members for members in independent}
+    assert set(map(frozenset, sr.Reducer.from_clauses(edges).reducts())) == covers
+    assert sr.Reducer.from_clauses(edges).count().by_size == Counter(map(len, covers))

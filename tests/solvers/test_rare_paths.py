@@ -50,6 +50,14 @@ def test_a_model_too_large_to_complete(monkeypatch, source):
     search(source)
 
 
+@pytest.mark.parametrize("source", SOURCES)
+def test_absorption_among_many_sets_of_one_size(monkeypatch, source):
+    monkeypatch.setattr("solverred.model.absorption._MANY_OF_A_SIZE", 1)
+    for case in cases(6, draw, source):
+        for question in (checks.clauses, checks.count):
+            checks.ask(question, case.reducer(), case.problem(), "native", Random(0))
+
+
 def test_thresholds_that_sat_is_told_in_full(monkeypatch):
     monkeypatch.setattr("solverred.solvers.sat._DIET", Diet(first_literals=1, resolution=32, patience=0))
     search("euclidean", "sat")

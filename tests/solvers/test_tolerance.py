@@ -1,0 +1,97 @@
+"""The searches under a tolerance, each on its own, so that no other back end can cover for it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import solverred as sr
+from solverred.solvers.native.tolerant import Subsets
+from solverred.solvers.search import Resources
+from solverred.solvers.swaps import Swaps
+from solverred.solvers.turns import for_a_while, run
+from tests.scenarios import cases, larger, random_wishes
+
+ON_BLOCKS = ("positive-region", "generalized-decision", "discernibility", "entropy", "impurity")
+PATHS = {
+    "as it comes": {},
+    "sieve at once": {"tolerant._SIEVE_SHARE": 1e30},
+    "matching": {"tolerant._SIEVE_SHARE": 0, "refinement._WORTH_MATCHING": 0},
+    "blocks alone": {"tolerant._SIEVE_SHARE": 0, "matching._MOST_WORDS": 0},
+    "tiny jobs": {"schedule.LEAST_BUDGET": 1, "schedule.MOST_BUDGET": 1},
+}
+
+
+def take(monkeypatch, path):
+    for name, value in PATHS[path].items():
+        monkeypatch.setattr(f"solverred.solvers.native.{name}", value)
+
+
+def tolerant(random, kind):
+    case = larger(random, kind, random.choice([60, 150]), 9)
+    case.options["missing"] = "value"
+    case.wishes = random_wishes(random, case.frame.columns[:9].tolist(), False) if random.random() < 0.6 else {}
+    case.wishes.pop("redundancy", None)
+    if case.kind == "impurity":
+        case.settings["epsilon"] = random.choice([0.01, 0.03, 0.1, 0.3])
+    else:
+        case.wishes["max_loss"] = random.choice([0.03, 0.1, 0.3])
+    return case
+
+
+def searches(count, kind, salt=""):
+    """Each case's brute force, a search of the product that knows nothing yet, and the names in a mask."""
+    for case in cases(count, lambda random, *_: tolerant(random, kind), kind, salt):
+        problem = case.problem()
+        if problem.reducts:
+            reducer = case.reducer()
+            yield problem, reducer._state.search, reducer._state.subject.names.of
+
+
+def assert_solved(found, jobs=1, deepen=True):
+    solved = 0
+    for problem, search, named in found:
+        if Subsets.supports(search.problem):
+            run(Subsets(search, Resources(jobs), deepen).steps())
+            assert search.finished and frozenset(named(search.best)) in problem.reducts
+            assert problem.cost(named(search.best)) == problem.minimum
+            solved += 1
+    assert solved
+
+
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("kind", ON_BLOCKS)
+def test_trying_subsets_finds_the_minimum(monkeypatch, kind, path):
+    take(monkeypatch, path)
+    assert_solved(searches(5, kind, path))
+
+
+@pytest.mark.parametrize("kind", ON_BLOCKS)
+def test_trying_subsets_on_threads_and_without_deepening(kind):
+    assert_solved(searches(3, kind), jobs=3, deepen=False)
+
+
+@pytest.mark.parametrize("path", ["sieve at once", "matching"])
+@pytest.mark.parametrize("width", [65, 130])
+def test_trying_subsets_beyond_one_word(monkeypatch, width, path):
+    """Three columns set the decision, and the last of them lies in the last word."""
+    take(monkeypatch, path)
+    cells = np.random.default_rng(width).integers(0, 3, (200, width))
+    planted, decision = [5, 63, width - 1], cells[:, [5, 63, -1]].sum(axis=1) % 3
+    decision[0] += 1
+    state = sr.Reducer(pd.DataFrame(cells).assign(d=decision), max_loss=0.1)._state
+    run(Subsets(state.search, Resources()).steps())
+    assert state.search.finished and list(state.subject.names.of(state.search.best)) == planted
+
+
+@pytest.mark.parametrize("kind", [*ON_BLOCKS, "dominance", "euclidean"])
+def test_swaps_offer_only_reducts_and_reach_the_minimum(kind):
+    reached = []
+    for problem, search, named in searches(4, kind):
+        offered = []
+        search.listener = lambda search=search, offered=offered: offered.append(search.best)
+        swaps = Swaps(search, Resources())
+        if swaps.cover(search.constraints.required) is not None:
+            run(for_a_while(search, swaps.steps(), 2e7))
+            assert offered and all(frozenset(named(reduct)) in problem.reducts for reduct in offered)
+            reached.append(problem.cost(named(search.best)) == problem.minimum)
+    assert 2 * sum(reached) > len(reached)
