@@ -1,0 +1,61 @@
+"""The proof goes to a checker that others wrote: drat-trim and cake_lpr where they are installed, else dratify."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import dratify
+
+from solverred.certificates.checker.folder import FORMULA, PROOF, Flaw, require
+from solverred.errors import SolverredError
+
+with suppress(ImportError):  # it has no wheel for some platforms, and there dratify works in Python
+    import cdclkit_native
+
+    dratify.register_native(cdclkit_native)
+
+_REFUTED = f"{PROOF} does not refute {FORMULA}"
+
+
+def check_proof(formula: bytes, variables: int, proof: bytes) -> str:
+    """Returns the name of the checker that accepted it."""
+    # Checkers differ on odd input, and size their arrays by the largest variable. So only the plainest form passes.
+    literal = rb"-?[1-9]\d{0,%d}+ " % (len(str(variables)) - 1)
+    steps = re.match(rb"(?:(?:d )?+(?:%b)++0\n)*+" % literal, proof)
+    assert steps is not None
+    if proof[steps.end() :] != b"0\n":
+        line = proof.count(b"\n", 0, steps.end()) + 1
+        raise Flaw(f"{PROOF} is cut off or malformed at line {line:,}; it must end with the empty clause")
+    if trimmer := shutil.which("drat-trim"):
+        return _by_programs(trimmer, shutil.which("cake_lpr"), formula, proof)
+    verdict = dratify.check_proof(dratify.parse_dimacs(formula.decode()), proof.decode())
+    require(verdict.ok, f"{_REFUTED}: dratify rejects line {verdict.failed_step:,}")
+    return "dratify"
+
+
+def _by_programs(trimmer: str, verified: str | None, formula: bytes, proof: bytes) -> str:
+    """cake_lpr is formally verified, but needs the hints that drat-trim adds. Both get private copies of the files."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="solverred-") as folder:
+            cnf, drat, lrat = (str(Path(folder, name)) for name in (FORMULA, PROOF, "proof.lrat"))
+            Path(cnf).write_bytes(formula)
+            Path(drat).write_bytes(proof)
+            said = _run(trimmer, cnf, drat, *(("-L", lrat) if verified else ()))
+            require("s VERIFIED" in said, f"{_REFUTED}: drat-trim says {said[-1]!r}")
+            if verified:
+                said = _run(verified, cnf, lrat)
+                require("s VERIFIED UNSAT" in said, f"{_REFUTED}: cake_lpr says {said[-1]!r}")
+    except OSError as error:
+        raise SolverredError(f"the proof's checker could not run ({error}); mend it, or take it off PATH") from None
+    return "drat-trim and cake_lpr" if verified else "drat-trim"
+
+
+def _run(*command: str) -> list[str]:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    lines = [line.strip() for line in done.stdout.decode(errors="replace").splitlines()]
+    return ["nothing", *(line for line in lines if line and not line.startswith("c verification time"))]
