@@ -9,7 +9,7 @@ The searches in `solvers/native` are quicker, but they also prune by bounds that
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +18,18 @@ from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
 from solverred.kernels.simd import lowest_bit, popcount
 from solverred.model import bits
+from solverred.model.constraints import Constraints
 from solverred.model.effort import CALL, MILLISECOND
-from solverred.model.problem import Problem
+from solverred.model.requirements import Clauses, Requirements
 
 _STEPS = 10 * MILLISECOND
 """The effort of one call of the kernel."""
 _LEMMAS_PER_CALL = 4096
-_LOOKED_AT = 256
-"""So many open clauses are counted to choose among the attributes of the narrowest."""
+_NARROWER = 3.0
+"""In choosing a pick, a clause with one candidate fewer counts so many times as much. From 1.2 to 3, trees shrank."""
+_SAVING = 1500
+"""The picks above a subtree get a variable of their own where that saves so many bytes. Checkers are slow to take one in,
+so it must be worth far more than its definition."""
 # The columns of `levels`: where its open clauses end, what it may still spend, and whether its pick had alternatives.
 _END, _ROOM, _PICK, _DECIDED = range(4)
 # The cells of `place`: the first clause in the pool, the level, and the number of decided picks above it.
@@ -45,7 +49,7 @@ class _Prices(NamedTuple):
 
 class _Walk(NamedTuple):
     pool: np.ndarray
-    """A line per clause: its words, then whether the proof uses it. The open ones of each level come first."""
+    """A line per clause: its words, then twice its number, plus 1 if the proof uses it. Each level's open ones come first."""
     levels: np.ndarray
     chosen: np.ndarray
     candidates: np.ndarray
@@ -62,7 +66,7 @@ def _narrowest(walk: _Walk, planes: int, level: int) -> tuple[int, int]:
         for w in range(planes):
             every += popcount(pool[at, w] & walk.candidates[level, w])
             within += popcount(pool[at, w] & walk.candidates[level, w] & walk.affordable[level, w])
-        key = (within << 32) + 2 * every - pool[at, planes]
+        key = (within << 32) + 2 * every - (pool[at, planes] & 1)
         if key < least:
             best, least, width = at, key, every
             if key < 0:
@@ -71,7 +75,7 @@ def _narrowest(walk: _Walk, planes: int, level: int) -> tuple[int, int]:
 
 
 @inlined
-def _best_pick(walk: _Walk, planes: int, level: int, clause: int, scores: np.ndarray) -> int:
+def _best_pick(walk: _Walk, planes: int, level: int, clause: int, weights: np.ndarray, scores: np.ndarray) -> int:
     """One that is too dear, or else the one in most narrow clauses, whose striking narrows the later branches most."""
     pool, candidates, first = walk.pool, walk.candidates, walk.place[_FIRST]
     scores[:] = 0
@@ -79,11 +83,10 @@ def _best_pick(walk: _Walk, planes: int, level: int, clause: int, scores: np.nda
         size = 0
         for w in range(planes):
             size += popcount(pool[at, w] & candidates[level, w])
-        weight = BASE ** -float(size)
         for w in range(planes):
             rest = pool[at, w] & pool[clause, w] & candidates[level, w]
             while rest:
-                scores[64 * w + lowest_bit(rest)] += weight
+                scores[64 * w + lowest_bit(rest)] += weights[size]
                 rest &= rest - 1
     best = -1
     for w in range(planes):
@@ -96,10 +99,6 @@ def _best_pick(walk: _Walk, planes: int, level: int, clause: int, scores: np.nda
                 best = attribute
             rest &= rest - 1
     return best
-
-
-import os
-BASE = float(os.environ.get("BASE", 1.5))
 
 
 @inlined
@@ -129,13 +128,17 @@ def _descend(walk: _Walk, prices: _Prices, planes: int, level: int, pick: int) -
 def _price(walk: _Walk, prices: _Prices, planes: int, level: int) -> None:
     walk.affordable[level] = 0
     for attribute in range(len(prices.costs)):
-        walk.affordable[level, attribute >> 6] |= (prices.costs[attribute] <= walk.levels[level, _ROOM]) << (attribute & 63)
+        walk.affordable[level, attribute >> 6] |= (prices.costs[attribute] <= walk.levels[level, _ROOM]) << (
+            attribute & 63
+        )
     for w in range(planes if prices.propagates else 0):
         walk.candidates[level, w] &= walk.affordable[level, w]
 
 
 @kernel
-def _search(walk: _Walk, prices: _Prices, scores: np.ndarray, picks: np.ndarray) -> tuple[int, int, int]:
+def _search(
+    walk: _Walk, prices: _Prices, weights: np.ndarray, scores: np.ndarray, picks: np.ndarray
+) -> tuple[int, int, int]:
     """Go on from `walk.place`. Returns why it stopped, the effort, and how many decided picks it wrote to `picks`.
 
     Each is written when it is made, with the number of decided picks above it.
@@ -150,9 +153,9 @@ def _search(walk: _Walk, prices: _Prices, scores: np.ndarray, picks: np.ndarray)
             if clause < 0:
                 return _ALL_MET, steps, written
             walk.pool[clause, planes] |= width <= 1
-            steps += 8 * planes * (levels[level, _END] - place[_FIRST]) + 2 * len(prices.costs)
+            steps += 12 * planes * (levels[level, _END] - place[_FIRST]) + 2 * len(prices.costs)
         if width:
-            pick = _best_pick(walk, planes, level, clause, scores)
+            pick = _best_pick(walk, planes, level, clause, weights, scores)
             levels[level, _PICK], levels[level, _DECIDED] = pick, width > 1
             picks[written, 0], picks[written, 1] = place[_DEPTH], pick
             written += width > 1
@@ -170,79 +173,105 @@ def _search(walk: _Walk, prices: _Prices, scores: np.ndarray, picks: np.ndarray)
     return _PAUSED, steps, written
 
 
-class Tree:
-    """The search for a feasible set that costs less than `bound`, where there is none."""
+def _prices_of(constraints: Constraints) -> _Prices:
+    width, fees = len(constraints.costs), [fee for fee, _ in constraints.fees]
+    exclusive = [0] * (width if constraints.exclusive else 1)
+    for group in constraints.exclusive:
+        for attribute in bits.members(group):
+            exclusive[attribute] |= group & ~(1 << attribute)
+    return _Prices(
+        np.array(constraints.costs, np.int64),
+        np.array(fees, np.int64),
+        bits.to_words([group for _, group in constraints.fees], width),
+        bits.to_words(exclusive, width),
+        max([*constraints.costs, *fees]) <= 1,
+    )
 
-    def __init__(self, problem: Problem, bound: int) -> None:
-        self._problem, width, constraints = problem, problem.width, problem.constraints
-        fees = [fee for fee, _ in constraints.fees]
-        exclusive = [0] * (width if constraints.exclusive else 1)
-        for group in constraints.exclusive:
-            for attribute in bits.members(group):
-                exclusive[attribute] |= group & ~(1 << attribute)
-        self._prices = _Prices(
-            np.array(constraints.costs, np.int64),
-            np.array(fees, np.int64),
-            bits.to_words([group for _, group in constraints.fees], width),
-            bits.to_words(exclusive, width),
-            max([*constraints.costs, *fees]) <= 1,
-        )
-        chosen, candidates, affordable = np.zeros((3, width + 2, bits.words_for(width)), np.int64)
-        chosen[0], candidates[0] = bits.to_words([constraints.required, constraints.open_to(constraints.required)], width)
-        levels = np.zeros((width + 2, 4), np.int64)
-        levels[0, _ROOM] = bound - 1 - constraints.cost(constraints.required)
+
+class Tree:
+    """The search for a feasible set that costs less than `bound` and meets every clause, where there is none."""
+
+    def __init__(self, known: Requirements, constraints: Constraints, bound: int) -> None:
+        self._width, self._prices, required = known.width, _prices_of(constraints), constraints.required
+        deepest = known.width + 1
+        chosen, candidates, affordable = np.zeros((3, deepest, bits.words_for(known.width)), np.int64)
+        chosen[0], candidates[0] = bits.to_words([required, constraints.open_to(required)], known.width)
+        levels = np.zeros((deepest, 4), np.int64)
+        levels[0, _ROOM] = bound - 1 - constraints.cost(required)
         pool = np.empty((0, chosen.shape[1] + 1), np.int64)
         self._walk = _Walk(pool, levels, chosen, candidates, affordable, np.zeros(3, np.int64))
+        self._blocks: list[Requirements] = []
         self._picks: list[np.ndarray] = []
         self.lemmas = 0
-        self._add(problem.known.by_kind()[0].broken_by(constraints.required).body)
+        self._add(known.broken_by(required))
 
-    def _add(self, clauses: np.ndarray) -> None:
+    def _add(self, clauses: Requirements) -> None:
         """These are open at every level, so they go in front."""
-        walk = self._walk
-        if len(clauses) > walk.place[_FIRST]:
-            more = len(clauses) + len(walk.pool)
+        walk, count = self._walk, len(clauses)
+        if count > walk.place[_FIRST]:
+            more = count + len(walk.pool)
             self._walk = walk = walk._replace(pool=np.pad(walk.pool, ((more, 0), (0, 0))))
             walk.place[_FIRST] += more
             walk.levels[:, _END] += more
-        walk.place[_FIRST] -= len(clauses)
-        walk.pool[walk.place[_FIRST] : walk.place[_FIRST] + len(clauses), :-1] = clauses
+        stop = walk.place[_FIRST]
+        walk.pool[stop - count : stop] = np.column_stack((clauses.body, 2 * (len(walk.pool) - stop + np.arange(count))))
+        walk.place[_FIRST] -= count
+        self._blocks.append(clauses)
 
-    def steps(self) -> Generator[float, None, None]:
-        """Yields the effort of each step, until the tree is refuted."""
-        scores, picks = np.zeros(self._problem.width), np.empty((_LEMMAS_PER_CALL, 2), np.int32)
+    def steps(self, missed_by: Callable[[int], Clauses]) -> Generator[float, None, None]:
+        """Yields the effort of each step, until all is refuted. `missed_by` supplies clauses that a set misses."""
+        weights, scores = _NARROWER ** -np.arange(self._width + 1.0), np.zeros(self._width)
+        picks = np.empty((_LEMMAS_PER_CALL, 2), np.int32)
         while True:
             checkpoint()
-            outcome, effort, written = _search(self._walk, self._prices, scores, picks)
+            outcome, effort, written = _search(self._walk, self._prices, weights, scores, picks)
             self._picks.append(picks[:written].copy())
             self.lemmas += written
             if outcome == _REFUTED:
                 return
             if outcome == _ALL_MET:
-                chosen = bits.to_masks(self._walk.chosen[self._walk.place[_LEVEL]][None])[0]
-                self._add(missed_by(self._problem, chosen).body)
-            yield 4 * CALL + effort
+                self._add(missed_by(bits.to_masks(self._walk.chosen[self._walk.place[_LEVEL]][None])[0]))
+            yield CALL + effort
 
-    def clauses(self) -> list[int]:
-        """Those that the proof uses."""
-        pool = self._walk.pool
-        return bits.to_masks(np.ascontiguousarray(pool[pool[:, -1] == 1, :-1]))
+    def known(self) -> Requirements:
+        """The clauses that it began with, and those that it has learnt."""
+        return self._blocks[0].joined(*self._blocks[1:])
 
-    def proof(self) -> bytes:
-        """A pick's lemma follows those below it, which it makes useless."""
-        lines, path, below = [], ["0\n"], [[]]
-        negated = [f"-{attribute + 1} " for attribute in range(self._problem.width)]
-        for depth, pick in [*np.concatenate(self._picks).tolist(), (0, 0)]:
+    def used(self) -> Requirements:
+        marks = self._walk.pool[:, -1]
+        return self.known()[np.sort(marks[marks & 1 == 1] >> 1)]
+
+    def proof(self, variables: int) -> bytes:
+        """For a formula with so many variables. A pick's lemma follows those below it, which are then deleted."""
+        depths, picks = np.concatenate(self._picks).T
+        negated = [f"-{attribute + 1} " for attribute in range(self._width)]
+        lines: list[str] = []
+        # Per decided pick on the path: its lemma, the ending of the lemmas below it, and what to delete after it.
+        path: list[tuple[str, str, list[str]]] = [("", "0\n", [])]
+        for depth, pick, size in zip(
+            [*depths.tolist(), 0], [*picks.tolist(), 0], [*_sizes(depths).tolist(), 0], strict=True
+        ):
             while len(path) > depth + 1:
-                lines.append(lemma := path.pop())
-                lines += below.pop()
-                below[-1].append("d " + lemma)
-            path.append(negated[pick] + path[-1])
-            below.append([])
+                lemma, _, useless = path.pop()
+                lines.append(lemma)
+                lines += useless
+                path[-1][2].append("d " + lemma)
+            lemma = negated[pick] + path[-1][1]
+            if size and size * (len(lemma) - len(short := f"-{variables + 1} 0\n")) > _SAVING:
+                variables += 1
+                definition = [f"-{variables} {literal[1:]} 0\n" for literal in lemma.split()[:-1]]
+                lines += (definition := [*definition, f"{variables} {lemma}"])
+                path.append((lemma, short, ["d " + clause for clause in definition]))
+            else:
+                path.append((lemma, lemma, []))
         return "".join([*lines, "0\n"]).encode()
 
 
-def missed_by(problem: Problem, chosen: int):
-    broken = problem.broken(chosen)
-    assert len(broken), "a set below a proven bound preserves"
-    return broken.hardest(32).as_clauses(chosen).simplified()
+def _sizes(depths: np.ndarray) -> np.ndarray:
+    """How many picks lie below each, given their depths in preorder."""
+    sizes = np.zeros(len(depths), np.int64)
+    for depth in range(depths.max(initial=0)):
+        ends = np.append(np.flatnonzero(depths <= depth), len(depths))
+        here = depths[ends[:-1]] == depth
+        sizes[ends[:-1][here]] = np.diff(ends)[here] - 1
+    return sizes

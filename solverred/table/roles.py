@@ -58,7 +58,8 @@ def rows_of(
         decisions=tuple(named),
         groups=tuple(groups),
         kept=frozenset(kept),
-        dropped={name: table.set_aside[name] for name in table.identifiers} | dict.fromkeys(ignored),
+        dropped={name: why if name in table.identifiers else None for name, why in table.set_aside.items()}
+        | dict.fromkeys(ignored),
         unused_decision=unused_decision,
         preferences=dict(table.preferences),
         cuts=dict(table.cuts),

@@ -118,7 +118,10 @@ def _check_witnesses(claim: Claim, meaning: Meaning, witnesses: list[Witness]) -
             raise Flaw(f"{WITNESSES}, line {at + 1:,}: {reason}")
 
     losses = list({tuple(witness.lost) for witness in witnesses if 0 < len(witness.lost) <= claim["redundancy"]})
-    survived = {(), *(loss for loss, fatal in zip(losses, meaning.fails(~_matrix(claim, losses)), strict=True) if not fatal)}
+    survived = {
+        (),
+        *(loss for loss, fatal in zip(losses, meaning.fails(~_matrix(claim, losses)), strict=True) if not fatal),
+    }
     refuse(
         (at for at, witness in enumerate(witnesses) if tuple(witness.lost) not in survived),
         "the reduct need not survive that loss",

@@ -95,7 +95,10 @@ class Meaning:
 
     def fails(self, sets: np.ndarray) -> np.ndarray:
         step = 1 + _CELLS // self.size
-        return np.array([loss > self.allowance for at in range(0, len(sets), step) for loss in self.loss(sets[at : at + step])], bool)
+        return np.array(
+            [loss > self.allowance for at in range(0, len(sets), step) for loss in self.loss(sets[at : at + step])],
+            bool,
+        )
 
     def is_failure(self, kept: np.ndarray, rows: list[int]) -> bool:
         """Whether these rows are enough to show that the set `kept` fails."""

@@ -19,13 +19,15 @@ with suppress(ImportError):  # it has no wheel for some platforms, and there dra
 
     dratify.register_native(cdclkit_native)
 
+_MOST_NEW_VARIABLES = 500_000
+"""A proof may define variables of its own."""
 _REFUTED = f"{PROOF} does not refute {FORMULA}"
 
 
 def check_proof(formula: bytes, variables: int, proof: bytes) -> str:
     """Returns the name of the checker that accepted it."""
     # Checkers differ on odd input, and size their arrays by the largest variable. So only the plainest form passes.
-    literal = rb"-?[1-9]\d{0,%d}+ " % (len(str(variables)) - 1)
+    literal = rb"-?[1-9]\d{0,%d}+ " % (len(str(variables + _MOST_NEW_VARIABLES)) - 1)
     steps = re.match(rb"(?:(?:d )?+(?:%b)++0\n)*+" % literal, proof)
     assert steps is not None
     if proof[steps.end() :] != b"0\n":

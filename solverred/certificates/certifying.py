@@ -1,0 +1,105 @@
+"""`Reducer.certify`: find the minimum, prove its bound once more in a form that others can check, and write it down."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from solverred.certificates import stating, writing
+from solverred.certificates.checker.claim import Claim
+from solverred.certificates.checker.folder import CLAIM, FORMULA, MOST_BYTES, PROOF, WITNESSES, Flaw
+from solverred.certificates.checker.formula import Formula
+from solverred.certificates.refuting import TooLongError, refute
+from solverred.common.clock import GRACE, STOPS, Clock, status_of
+from solverred.errors import InputError
+from solverred.io.output import PathLike
+from solverred.model import bits
+from solverred.model.requirements import Clauses, Requirements
+from solverred.questions import finding
+from solverred.questions.state import State
+from solverred.results.answers import Result
+from solverred.solvers.portfolio import Portfolio
+
+_SEARCH_SHARE = 1 / 2
+"""Of a time limit. The proof of a bound takes longer than the search for it, but the search also finds the reduct."""
+_GOAL_SHARE = 2 / 3
+"""Of the time that is left then, for the search's own bound. If that is too short, lower bounds get the rest."""
+
+
+class _Proven(NamedTuple):
+    bound: int
+    clauses: Requirements
+    proof: bytes
+
+
+def certify(state: State, portfolio: Portfolio, clock: Clock, folder: PathLike) -> Result:
+    stating.check_certifiable(state)
+    writing.check_folder(folder)
+    with clock.share(_SEARCH_SHARE):
+        result = finding.minimum(state, portfolio, clock)
+    search = state.search
+    if search.best is None:
+        if result.status == "interrupted":
+            raise KeyboardInterrupt
+        raise InputError("the search stopped before its first reduct, so there is nothing to certify; allow more time")
+    entries = stating.claim_of(state, search.best)
+    try:
+        claim = Claim(stating.claim_text(entries))
+    except Flaw as flaw:
+        raise InputError(f"this question does not fit a certificate ({flaw}); change that option or column") from None
+    (bound, clauses, proof), status = _best_proof(state, claim, clock, result.status)
+    formula = _formula(claim, clauses, bound)
+    contents = {
+        CLAIM: stating.claim_text(entries | {"bound": bound}),
+        WITNESSES: "".join(stating.witness_lines(state, clauses)).encode(),
+        FORMULA: "".join(formula.lines()).encode(),
+        PROOF: proof,
+    }
+    if any(len(content) > MOST_BYTES[name] for name, content in contents.items()):
+        raise _too_long()
+    writing.write(folder, contents)
+    if bound == search.upper:
+        return replace(result, seconds=clock.seconds)
+    shown = search.constraints.shown
+    note = f"The certificate proves only that no reduct is below {shown(bound):,}."
+    note += f" The search itself reached {result.lower_bound:,}." * (search.bound > bound)
+    ending = {"status": status, "notes": (*result.notes, note), "seconds": clock.seconds}
+    return replace(result, lower_bound=shown(bound), optimal=False, **ending)
+
+
+def _too_long() -> InputError:
+    return InputError("the proof would be too long to check; give a time_limit, to certify a lower bound instead")
+
+
+def _formula(claim: Claim, clauses: Requirements, bound: int) -> Formula:
+    try:
+        return Formula(claim, map(bits.members, bits.to_masks(clauses.body)), bound)
+    except Flaw:
+        raise InputError(
+            "the formula for these attributes and costs would be too long to check; round the costs, or ignore columns"
+        ) from None
+
+
+def _best_proof(state: State, claim: Claim, clock: Clock, status: str) -> tuple[_Proven, str]:
+    """That of the search's bound or, after a stop, of the highest that there is time for. Also the status."""
+    problem, goal, none = state.problem, state.search.bound, Clauses.of(state.problem.width, [])
+
+    def proven(bound: int) -> _Proven:
+        return _Proven(bound, *refute(problem, _formula(claim, none, bound), bound))
+
+    best = _Proven(0, none, b"0\n")  # no set costs less than nothing, so that formula holds the empty clause
+    try:
+        if goal and status != "interrupted":
+            with clock.share(_GOAL_SHARE), clock.running():
+                return proven(goal), status
+    except STOPS as stop:
+        status = status_of(stop)
+    except TooLongError:
+        if clock.limit_left() is None:
+            raise _too_long() from None
+        status = "time-limit"
+    with suppress(*STOPS, TooLongError), (Clock(0) if status == "interrupted" else clock).running(GRACE):
+        while best.bound < goal:
+            best = proven((best.bound + goal + 1) // 2)
+    return best, status
