@@ -11,7 +11,7 @@ from solverred.certificates.checker.claim import Claim
 from solverred.certificates.checker.folder import CLAIM, FORMULA, MOST_BYTES, PROOF, WITNESSES, Flaw
 from solverred.certificates.checker.formula import Formula
 from solverred.certificates.refuting import TooLongError, refute
-from solverred.common.clock import GRACE, STOPS, Clock, status_of
+from solverred.common.clock import GRACE, STOPS, Clock, OutOfTime, status_of
 from solverred.errors import InputError
 from solverred.io.output import PathLike
 from solverred.model import bits
@@ -23,8 +23,8 @@ from solverred.solvers.portfolio import Portfolio
 
 _SEARCH_SHARE = 1 / 2
 """Of a time limit. The proof of a bound takes longer than the search for it, but the search also finds the reduct."""
-_GOAL_SHARE = 2 / 3
-"""Of the time that is left then, for the search's own bound. If that is too short, lower bounds get the rest."""
+_PROOF_SHARE = 2 / 3
+"""Of the time that is left, for the proof of one bound. If that is too short, lower bounds get the rest."""
 
 
 class _Proven(NamedTuple):
@@ -64,8 +64,8 @@ def certify(state: State, portfolio: Portfolio, clock: Clock, folder: PathLike) 
     shown = search.constraints.shown
     note = f"The certificate proves only that no reduct is below {shown(bound):,}."
     note += f" The search itself reached {result.lower_bound:,}." * (search.bound > bound)
-    ending = {"status": status, "notes": (*result.notes, note), "seconds": clock.seconds}
-    return replace(result, lower_bound=shown(bound), optimal=False, **ending)
+    notes = (*result.notes, note)
+    return replace(result, lower_bound=shown(bound), optimal=False, status=status, notes=notes, seconds=clock.seconds)
 
 
 def _too_long() -> InputError:
@@ -91,15 +91,21 @@ def _best_proof(state: State, claim: Claim, clock: Clock, status: str) -> tuple[
     best = _Proven(0, none, b"0\n")  # no set costs less than nothing, so that formula holds the empty clause
     try:
         if goal and status != "interrupted":
-            with clock.share(_GOAL_SHARE), clock.running():
+            with clock.share(_PROOF_SHARE), clock.running():
                 return proven(goal), status
     except STOPS as stop:
         status = status_of(stop)
     except TooLongError:
         if clock.limit_left() is None:
             raise _too_long() from None
-        status = "time-limit"
-    with suppress(*STOPS, TooLongError), (Clock(0) if status == "interrupted" else clock).running(GRACE):
-        while best.bound < goal:
-            best = proven((best.bound + goal + 1) // 2)
+        status, goal = "time-limit", goal - 1
+    clock = Clock(0) if status == "interrupted" else clock
+    with suppress(KeyboardInterrupt), clock.running(GRACE):
+        while best.bound < goal and clock.remaining > 0:
+            halfway = (best.bound + goal + 1) // 2
+            try:
+                with clock.share(_PROOF_SHARE):
+                    best = proven(halfway)
+            except (OutOfTime, TooLongError):
+                goal = halfway - 1
     return best, status

@@ -1,7 +1,7 @@
 """Some of a problem's clauses, with a proof that no feasible set below a bound meets them.
 
 A tree is far ahead where a few picks from long clauses decide. It cannot count, so on many short clauses, and on
-many different costs, a SAT solver is ahead. They take turns by counted effort, and the first to finish writes the proof.
+many different costs, a SAT solver is ahead. They take turns by effort, and the first to finish writes the proof.
 """
 
 from __future__ import annotations
@@ -23,16 +23,17 @@ MOST_LEMMAS = 5_000_000
 """A longer proof would take hundreds of megabytes, and gigabytes of memory to check."""
 _PER_LEMMA = 2000
 """The effort of writing and checking one, which counts against the tree."""
-_TREE_FIRST = 5 * MILLISECOND
-"""A small tree is the easiest proof to read, so the tree starts alone."""
-_SAT_SHARE = {False: 1 / 4, True: 4}
-"""By whether the clauses are sparse."""
+_TREE_FIRST = 2 * MILLISECOND
+"""A small tree is the easiest proof to read, so the solver starts as if it had spent this effort."""
+_SPARSE_SHARE, _DENSE_SHARE, _DENSE_WIDTH = 4, 1 / 3, 64
+"""The solver's effort for each unit of the tree's. Its counted steps take longer on long clauses, so on dense ones its
+share is halved at this width, and goes on falling."""
 _SAMPLED = 50_000
 """So many of the hardest requirements are enough to branch well."""
 _FIRST_RESTART, _RESTART_GROWTH = 20 * MILLISECOND, 4
 """A tree that has learnt most of its clauses since it began has branched badly, and begins again at these efforts."""
-_FEW_CLAUSES = 300
-"""Up to so many are thinned until each is needed. Nobody would read more."""
+_READABLE = 3000
+"""Clauses that name up to so many attributes in all are thinned until each is needed. Nobody would read more."""
 
 
 class TooLongError(Exception):
@@ -50,14 +51,16 @@ Steps = Generator[float, None, Refutation]
 def refute(problem: Problem, frame: Formula, bound: int) -> tuple[Requirements, bytes]:
     """`frame` is the formula without the clauses. The bound must be true."""
     found = _race(problem, frame, bound)
-    if len(found.clauses) <= _FEW_CLAUSES and len(fewer := sat.thinned(found.clauses, frame)) < len(found.clauses):
+    is_readable = found.clauses.support().sum() <= _READABLE
+    if is_readable and len(fewer := sat.thinned(found.clauses, frame)) < len(found.clauses):
         found = _race(Problem.of(fewer, problem.constraints), frame, bound)
     return found.clauses.hardest(), found.proof()
 
 
 def _race(problem: Problem, frame: Formula, bound: int) -> Refutation:
     with closing(_by_tree(problem, frame, bound)) as tree, closing(_by_sat(problem, frame)) as solver:
-        lead, share = -_TREE_FIRST, _SAT_SHARE[problem.known.is_sparse]
+        share = _SPARSE_SHARE if problem.known.is_sparse else _DENSE_SHARE / (1 + problem.width / _DENSE_WIDTH)
+        lead = -_TREE_FIRST / share
         try:
             while True:
                 steps, weight = (tree, 1.0) if lead <= 0 else (solver, -1 / share)

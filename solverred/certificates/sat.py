@@ -21,7 +21,7 @@ from solverred.model.requirements import Clauses, Requirements
 from solverred.solvers.sat_engine import SatEngine
 
 _THINNING = 300 * MILLISECOND
-"""The effort allowed for dropping clauses that others can stand in for, which only makes a certificate nicer to read."""
+"""The effort for dropping clauses that others can stand in for, which only makes a certificate nicer to read."""
 _CONFLICTS_PER_CLAUSE = 5000
 """A clause stays if so many conflicts do not show that it can go."""
 

@@ -2,7 +2,7 @@
 
 The search takes an attribute of the open clause with the fewest candidates. When everything below that pick has failed,
 "not all the picks so far" is a lemma, and the attribute is struck. A checker retraces the rest by unit propagation: the
-struck attributes, the picks that had no alternative, and the counters of the cost. So there is one short lemma per leaf.
+struck attributes, the picks that had no alternative, and the counters of the cost. So each leaf has one short lemma.
 
 The searches in `solvers/native` are quicker, but they also prune by bounds that no clause expresses.
 """
@@ -25,11 +25,11 @@ from solverred.model.requirements import Clauses, Requirements
 _STEPS = 10 * MILLISECOND
 """The effort of one call of the kernel."""
 _LEMMAS_PER_CALL = 4096
-_NARROWER = 3.0
-"""In choosing a pick, a clause with one candidate fewer counts so many times as much. From 1.2 to 3, trees shrank."""
-_SAVING = 1500
-"""The picks above a subtree get a variable of their own where that saves so many bytes. Checkers are slow to take one in,
-so it must be worth far more than its definition."""
+_WEIGHTS = 3.0 ** -np.arange(8)
+"""A clause's weight in choosing a pick, by how much wider it is than the narrowest. Flatter ones gave larger trees."""
+_SAVING, _LEMMAS_PER_BYTE = 300, 1000
+"""The picks above a subtree get a variable of their own where that saves so many bytes, and one more for so many
+lemmas. That keeps such variables few, since drat-trim reads through them all for each new one."""
 # The columns of `levels`: where its open clauses end, what it may still spend, and whether its pick had alternatives.
 _END, _ROOM, _PICK, _DECIDED = range(4)
 # The cells of `place`: the first clause in the pool, the level, and the number of decided picks above it.
@@ -49,7 +49,7 @@ class _Prices(NamedTuple):
 
 class _Walk(NamedTuple):
     pool: np.ndarray
-    """A line per clause: its words, then twice its number, plus 1 if the proof uses it. Each level's open ones come first."""
+    """A line per clause: its words, then twice its number, plus 1 if it is used. A level's open ones come first."""
     levels: np.ndarray
     chosen: np.ndarray
     candidates: np.ndarray
@@ -75,18 +75,18 @@ def _narrowest(walk: _Walk, planes: int, level: int) -> tuple[int, int]:
 
 
 @inlined
-def _best_pick(walk: _Walk, planes: int, level: int, clause: int, weights: np.ndarray, scores: np.ndarray) -> int:
-    """One that is too dear, or else the one in most narrow clauses, whose striking narrows the later branches most."""
-    pool, candidates, first = walk.pool, walk.candidates, walk.place[_FIRST]
+def _best_pick(walk: _Walk, planes: int, level: int, clause: int, width: int, scores: np.ndarray) -> int:
+    """One that is too dear, or else the one in most narrow clauses, since striking it narrows later branches most."""
+    pool, candidates = walk.pool, walk.candidates
     scores[:] = 0
-    for at in range(first, walk.levels[level, _END]):
-        size = 0
+    for at in range(walk.place[_FIRST], walk.levels[level, _END]):
+        wider = -width
         for w in range(planes):
-            size += popcount(pool[at, w] & candidates[level, w])
-        for w in range(planes):
+            wider += popcount(pool[at, w] & candidates[level, w])
+        for w in range(planes if wider < len(_WEIGHTS) else 0):
             rest = pool[at, w] & pool[clause, w] & candidates[level, w]
             while rest:
-                scores[64 * w + lowest_bit(rest)] += weights[size]
+                scores[64 * w + lowest_bit(rest)] += _WEIGHTS[max(wider, 0)]
                 rest &= rest - 1
     best = -1
     for w in range(planes):
@@ -136,9 +136,7 @@ def _price(walk: _Walk, prices: _Prices, planes: int, level: int) -> None:
 
 
 @kernel
-def _search(
-    walk: _Walk, prices: _Prices, weights: np.ndarray, scores: np.ndarray, picks: np.ndarray
-) -> tuple[int, int, int]:
+def _search(walk: _Walk, prices: _Prices, scores: np.ndarray, picks: np.ndarray) -> tuple[int, int, int]:
     """Go on from `walk.place`. Returns why it stopped, the effort, and how many decided picks it wrote to `picks`.
 
     Each is written when it is made, with the number of decided picks above it.
@@ -155,7 +153,7 @@ def _search(
             walk.pool[clause, planes] |= width <= 1
             steps += 12 * planes * (levels[level, _END] - place[_FIRST]) + 2 * len(prices.costs)
         if width:
-            pick = _best_pick(walk, planes, level, clause, weights, scores)
+            pick = _best_pick(walk, planes, level, clause, width, scores)
             levels[level, _PICK], levels[level, _DECIDED] = pick, width > 1
             picks[written, 0], picks[written, 1] = place[_DEPTH], pick
             written += width > 1
@@ -220,11 +218,10 @@ class Tree:
 
     def steps(self, missed_by: Callable[[int], Clauses]) -> Generator[float, None, None]:
         """Yields the effort of each step, until all is refuted. `missed_by` supplies clauses that a set misses."""
-        weights, scores = _NARROWER ** -np.arange(self._width + 1.0), np.zeros(self._width)
-        picks = np.empty((_LEMMAS_PER_CALL, 2), np.int32)
+        scores, picks = np.zeros(self._width), np.empty((_LEMMAS_PER_CALL, 2), np.int32)
         while True:
             checkpoint()
-            outcome, effort, written = _search(self._walk, self._prices, weights, scores, picks)
+            outcome, effort, written = _search(self._walk, self._prices, scores, picks)
             self._picks.append(picks[:written].copy())
             self.lemmas += written
             if outcome == _REFUTED:
@@ -257,7 +254,11 @@ class Tree:
                 lines += useless
                 path[-1][2].append("d " + lemma)
             lemma = negated[pick] + path[-1][1]
-            if size and size * (len(lemma) - len(short := f"-{variables + 1} 0\n")) > _SAVING:
+            if (
+                size
+                and size * (len(lemma) - len(short := f"-{variables + 1} 0\n"))
+                > _SAVING + self.lemmas // _LEMMAS_PER_BYTE
+            ):
                 variables += 1
                 definition = [f"-{variables} {literal[1:]} 0\n" for literal in lemma.split()[:-1]]
                 lines += (definition := [*definition, f"{variables} {lemma}"])

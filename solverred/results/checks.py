@@ -26,7 +26,7 @@ class Check(Record):
     """Whether the bound is the reduct's own cost."""
     criterion: str | None = None
     terms: tuple[str, ...] = ()
-    """All that the author chose, such as the criterion's options and the columns left out. It is true on these terms."""
+    """All that the author chose, such as the criterion's options and the columns left out. It holds on these terms."""
     clauses: int | None = None
     checker: str | None = None
     """The program that accepted the proof."""

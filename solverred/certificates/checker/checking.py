@@ -6,12 +6,13 @@ proof shows that no feasible set below the bound meets them all.
 
 from __future__ import annotations
 
+import io
 import os
 import time
-from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -30,6 +31,9 @@ from solverred.table.table import Table
 
 _MOST_LOSSES = 100_000
 """Under redundancy, a set is tried after at most so many losses of one size, or a claim could ask for years of work."""
+_BATCH_CELLS = 1 << 22
+"""Sets are judged many at a time, in matrices of about so many cells."""
+Item = TypeVar("Item")
 
 
 def check(table: Any, folder: str | os.PathLike[str]) -> Check:
@@ -44,10 +48,15 @@ def check(table: Any, folder: str | os.PathLike[str]) -> Check:
         with np.errstate(invalid="ignore", over="ignore"):  # two missing cells have the gap ∞ − ∞
             found = _check(table, Path(os.path.expanduser(folder)))
     except Flaw as flaw:
-        found = {"valid": False, "reason": str(flaw)}
+        found = {"valid": False, "reason": _encodable(str(flaw))}
     except (MemoryError, OverflowError):
         found = {"valid": False, "reason": "the certificate or its numbers are too large to check on this machine"}
     return Check(**found, seconds=time.perf_counter() - started)
+
+
+def _encodable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which cannot be printed."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _check(table: Table, folder: Path) -> dict[str, Any]:
@@ -69,7 +78,7 @@ def _check(table: Table, folder: Path) -> dict[str, Any]:
         "lower_bound": amount(claim, claim["bound"]),
         "optimal": claim["bound"] == claim["cost"],
         "criterion": claim.criterion,
-        "terms": tuple(filter(None, terms_of(claim, columns))),
+        "terms": tuple(_encodable(term) for term in terms_of(claim, columns) if term),
         "clauses": len(witnesses),
         "checker": checker,
     }
@@ -82,17 +91,24 @@ def _matrix(claim: Claim, sets: Sequence[Iterable[int]]) -> np.ndarray:
     return matrix
 
 
+def _batches(claim: Claim, items: list[Item]) -> Iterator[list[Item]]:
+    size = 1 + _BATCH_CELLS // (claim["rows"] + len(claim.costs))
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
 def _preserves(claim: Claim, meaning: Meaning, chosen: set[int]) -> bool:
     """Whether it survives each loss of up to `redundancy` attributes that the whole table survives."""
     losses: list[tuple[int, ...]] = [()]
     while losses:
-        lost = _matrix(claim, losses)
-        fatal = meaning.fails(_matrix(claim, [chosen]) & ~lost)
-        if not meaning.fails(~lost[fatal]).all():
-            return False
-        survived = [loss for loss, is_fatal in zip(losses, fatal, strict=True) if not is_fatal]
+        survived: list[tuple[int, ...]] = []
+        for batch in _batches(claim, losses):
+            lost = _matrix(claim, batch)
+            fatal = meaning.fails(_matrix(claim, [chosen]) & ~lost)
+            if not meaning.fails(~lost[fatal]).all():
+                return False
+            survived += [loss for loss in compress(batch, ~fatal) if len(loss) < claim["redundancy"]]
         losses = []
-        for loss in survived if survived and len(survived[0]) < claim["redundancy"] else ():
+        for loss in survived:
             losses += [(*loss, attribute) for attribute in chosen if attribute > max(loss, default=-1)]
             require(len(losses) <= _MOST_LOSSES, "the redundancy leaves too many losses to try")
     return True
@@ -113,33 +129,26 @@ def _check_reduct(claim: Claim, meaning: Meaning) -> None:
 
 
 def _check_witnesses(claim: Claim, meaning: Meaning, witnesses: list[Witness]) -> None:
-    def refuse(false: Iterable[int], reason: str) -> None:
-        for at in false:
-            raise Flaw(f"{WITNESSES}, line {at + 1:,}: {reason}")
-
-    losses = list({tuple(witness.lost) for witness in witnesses if 0 < len(witness.lost) <= claim["redundancy"]})
-    survived = {
-        (),
-        *(loss for loss, fatal in zip(losses, meaning.fails(~_matrix(claim, losses)), strict=True) if not fatal),
-    }
-    refuse(
-        (at for at, witness in enumerate(witnesses) if tuple(witness.lost) not in survived),
-        "the reduct need not survive that loss",
-    )
-    kept = ~_matrix(claim, [witness.clause + witness.lost for witness in witnesses])
-    refuse(
-        (at for at, (_, rows, _) in enumerate(witnesses) if rows and not meaning.is_failure(kept[at], rows)),
-        "the clause does not follow from those rows",
-    )
-    by_set = np.flatnonzero([not witness.rows for witness in witnesses])
-    refuse(by_set[~meaning.fails(kept[by_set])], "the attributes outside the clause preserve, so it does not follow")
+    survived: dict[tuple[int, ...], bool] = {(): True}
+    for batch in _batches(claim, witnesses):
+        losses = list({lost for _, _, lost, _ in batch if len(lost) <= claim["redundancy"]} - survived.keys())
+        survived |= zip(losses, ~meaning.fails(~_matrix(claim, losses)), strict=True)
+        kept = ~_matrix(claim, [witness.clause + witness.lost for witness in batch])
+        by_set = np.array([not witness.rows for witness in batch])
+        fails = iter(meaning.fails(kept[by_set]))
+        for (_, rows, lost, place), attributes in zip(batch, kept, strict=True):
+            require(survived.get(lost), f"{place}: a reduct need not survive that loss")
+            if rows:
+                require(meaning.is_failure(attributes, rows), f"{place}: the clause does not follow from those rows")
+            else:
+                require(next(fails), f"{place}: the attributes outside the clause preserve, so it does not follow")
 
 
 def _check_formula(claim: Claim, witnesses: list[Witness], text: bytes) -> int:
     """Returns the number of variables."""
-    given = text.decode("latin-1").splitlines(keepends=True)
-    formula = Formula(claim, (witness.clause for witness in witnesses), claim["bound"], min(len(given), MOST_CLAUSES))
-    for number, (line, due) in enumerate(zip_longest(given, formula.lines()), 1):
+    clauses = (witness.clause for witness in witnesses)
+    formula = Formula(claim, clauses, claim["bound"], min(text.count(b"\n"), MOST_CLAUSES))
+    for number, (line, due) in enumerate(zip_longest(io.BytesIO(text), map(str.encode, formula.lines())), 1):
         if line != due:
             raise Flaw(f"{FORMULA} is not the witnesses' clauses with the claimed bound: line {number:,} differs")
     return formula.variables

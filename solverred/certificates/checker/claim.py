@@ -1,7 +1,8 @@
-"""What a certificate claims, and the witnesses that it gives. Anything that the format does not provide for is refused."""
+"""What a certificate claims, and the witnesses that it gives. Whatever the format does not know is refused."""
 
 from __future__ import annotations
 
+import io
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -107,11 +108,12 @@ def _check_keys(given: Any, place: str, needed: Mapping[str, Test], optional: Ma
 
 
 class Witness(NamedTuple):
-    """That the attributes outside `clause` fail, once those in `lost` are gone too. `rows` show it, if any are given."""
+    """That the attributes outside `clause` and `lost` fail. `rows` show it, if any are given."""
 
-    clause: list[int]
+    clause: tuple[int, ...]
     rows: list[int]
-    lost: list[int]
+    lost: tuple[int, ...]
+    place: str
 
 
 class Claim:
@@ -120,8 +122,10 @@ class Claim:
     def __init__(self, text: bytes) -> None:
         self.entries = entries = parsed(text, CLAIM)
         require(type(entries) is dict and entries.get("format") == FORMAT, f"{CLAIM} is not the claim of a certificate")
-        version = entries.get("version")
-        require(version == VERSION, f"the certificate has format {version}, and this release reads {VERSION}; upgrade")
+        version = repr(entries.get("version"))[:_SHOWN]
+        require(
+            version == repr(VERSION), f"the certificate has format {version}, and this release reads {VERSION}; upgrade"
+        )
         _check_keys(entries, CLAIM, _CLAIM)
         self.criterion, self.options = entries["criterion"], entries["options"]
         _check_keys(self.options, f"{CLAIM}: options", OPTIONS[self.criterion])
@@ -161,9 +165,9 @@ class Claim:
             has_order = is_ordinal or "less_is_better" in column
             require(self.criterion == "dominance" or not has_order, f"{CLAIM}: only dominance reads an order")
 
-    def _numbered(self, names: list[str], place: str = CLAIM) -> list[int]:
+    def _numbered(self, names: list[str], place: str = CLAIM) -> tuple[int, ...]:
         try:
-            return sorted(map(self._numbers.__getitem__, names))
+            return tuple(sorted(map(self._numbers.__getitem__, names)))
         except KeyError as error:
             raise Flaw(f"{place}: {error} is no attribute") from None
 
@@ -176,9 +180,9 @@ class Claim:
             return _set(_whole)(rows) and all(row < self["rows"] for row in rows)
 
         found, names = [], _set(_of(str))
-        for number, line in enumerate(text.splitlines(), 1):
+        for number, line in enumerate(io.BytesIO(text), 1):
             entry = parsed(line, place := f"{WITNESSES}, line {number}")
             _check_keys(entry, place, {"clause": names}, {"rows": in_table, "lost": names})
             clause, lost = self._numbered(entry["clause"], place), self._numbered(entry.get("lost", []), place)
-            found.append(Witness(clause, entry.get("rows", []), lost))
+            found.append(Witness(clause, entry.get("rows", []), lost, place))
         return found

@@ -68,7 +68,7 @@ class Formula:
             for j in range(i == 0, min(len(right), cap - i) + 1):
                 self.clauses.append([-left[i - 1]] * (i > 0) + [-right[j - 1]] * (j > 0) + [total[i + j - 1]])
             if len(self.clauses) > self._most:
-                raise Flaw(f"{FORMULA} is too short to hold the bound that is claimed")
+                raise Flaw(f"{FORMULA} is too short to be the witnesses' clauses with the claimed bound")
         return total
 
     def lines(self) -> list[str]:

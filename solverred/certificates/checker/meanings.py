@@ -19,8 +19,8 @@ from solverred.certificates.checker.columns import Cells, Columns, text_of
 from solverred.certificates.checker.folder import require
 
 TIE = 1e-9
-_CELLS = 1 << 24
-"""Matrices of rows by sets, and the rivals that are remembered, stay within so many cells."""
+_REMEMBERED = 1 << 24
+"""The rivals of so many pairs of rows are kept, since many witnesses share a row."""
 
 
 def _blocks(lines: Iterable[np.ndarray], rows: int) -> np.ndarray:
@@ -56,7 +56,7 @@ class Meaning:
         self.allowance = math.floor(claim["max_loss"] * self.judged.sum() + TIE)
         # NaN is at no distance from anything, and infinity is far from all but itself.
         self.missing = math.nan if claim["missing"] == "any" else math.inf
-        self._rivals = lru_cache(_CELLS // self.size)(self.rivals)
+        self._rivals = lru_cache(_REMEMBERED // self.size)(self.rivals)
 
     def line(self, column: dict[str, Any], cells: Cells) -> np.ndarray:
         """An attribute as floats."""
@@ -91,14 +91,10 @@ class Meaning:
 
     def loss(self, sets: np.ndarray) -> np.ndarray:
         """Per set, how many rows fare worse."""
-        return sum((self.worse(row, sets) for row in np.flatnonzero(self.judged)), np.zeros(len(sets)))
+        return sum((self.worse(row, sets) for row in np.flatnonzero(self.judged).tolist()), np.zeros(len(sets)))
 
     def fails(self, sets: np.ndarray) -> np.ndarray:
-        step = 1 + _CELLS // self.size
-        return np.array(
-            [loss > self.allowance for at in range(0, len(sets), step) for loss in self.loss(sets[at : at + step])],
-            bool,
-        )
+        return self.loss(sets) > self.allowance if len(sets) else np.zeros(0, bool)
 
     def is_failure(self, kept: np.ndarray, rows: list[int]) -> bool:
         """Whether these rows are enough to show that the set `kept` fails."""
@@ -307,7 +303,7 @@ class FuzzyRough(Distances):
         """With an ε: how far the dependency falls short of what it must be."""
         if not self.is_graded:
             return super().loss(sets)
-        rows, kept = np.flatnonzero(self.judged), 1 - self.options["epsilon"]
+        rows, kept = np.flatnonzero(self.judged).tolist(), 1 - self.options["epsilon"]
         lacking = (kept * self.full_degree(row) - TIE - self.degrees(row, sets) for row in rows)
         return sum(lacking, np.zeros(len(sets)))
 

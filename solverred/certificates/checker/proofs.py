@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import re
 import shutil
 import subprocess
 import tempfile
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import dratify
@@ -21,6 +23,8 @@ with suppress(ImportError):  # it has no wheel for some platforms, and there dra
 
 _MOST_NEW_VARIABLES = 500_000
 """A proof may define variables of its own."""
+_MOST_LITERALS = 50_000_000
+"""dratify holds the whole proof in memory, and so many literals take several gigabytes."""
 _REFUTED = f"{PROOF} does not refute {FORMULA}"
 
 
@@ -35,9 +39,35 @@ def check_proof(formula: bytes, variables: int, proof: bytes) -> str:
         raise Flaw(f"{PROOF} is cut off or malformed at line {line:,}; it must end with the empty clause")
     if trimmer := shutil.which("drat-trim"):
         return _by_programs(trimmer, shutil.which("cake_lpr"), formula, proof)
-    verdict = dratify.check_proof(dratify.parse_dimacs(formula.decode()), proof.decode())
-    require(verdict.ok, f"{_REFUTED}: dratify rejects line {verdict.failed_step:,}")
+    # With RAT steps, dratify 0.1.10 accepts a false proof that deletes the reason for a unit. So it is allowed none.
+    verdict = dratify.check_proof(dratify.parse_dimacs(formula.decode()), _spelt_out(proof, variables), check_rat=False)
+    require(verdict.ok, f"{_REFUTED}: dratify finds a lemma that does not follow")
     return "dratify"
+
+
+def _spelt_out(proof: bytes, variables: int) -> list[tuple[str, tuple[int, ...]]]:
+    """The steps, with each of the proof's own variables replaced by what it abbreviates, and its definition dropped.
+
+    Nothing rests on this, since whatever comes out is checked against the formula.
+    """
+    numbers = range(-variables, variables + 1)
+    meanings: dict[bytes, tuple[int, ...]] = {b"%d" % n: (dratify.from_dimacs(n),) for n in numbers if n}
+    meanings |= {b"d": (), b"0": ()}
+    steps, room = [], _MOST_LITERALS
+    for line in io.BytesIO(proof):
+        words = line.split()
+        is_definition = words[0] not in meanings
+        try:
+            parts = [meanings[word] for word in words[is_definition:]]
+        except KeyError:  # it deletes a definition
+            continue
+        if (room := room - sum(map(len, parts))) < 0:
+            raise Flaw(f"{PROOF} is too long for dratify; install drat-trim")
+        if is_definition:
+            meanings[b"-" + words[0]] = tuple(chain(*parts))
+        else:
+            steps.append(("d" if words[0] == b"d" else "a", tuple(chain(*parts))))
+    return steps
 
 
 def _by_programs(trimmer: str, verified: str | None, formula: bytes, proof: bytes) -> str:
