@@ -1,6 +1,8 @@
 """Imports run one way: a part of the package reaches only the layers below its own, directly or not."""
 
 import ast
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -67,7 +69,16 @@ MAY_REACH = {
     "questions": (*CRITERIA, "solvers", "results"),
     "selection": (*CRITERIA, "solvers", "results", "questions"),
     "rules": (*CRITERIA, "solvers", "results", "questions"),
-    "reducer": (*CRITERIA, "solvers", "results", "questions", "rules", "selection", "io.output", "io.saved"),
+    "certificates": (*CRITERIA, "solvers", "results", "questions", "io.output"),
+    # The checker must share no fault with the search, so it takes only the table and the wording from elsewhere.
+    "certificates.checker": (
+        *("errors", "common", "results"),
+        *("table.table", "table.frames", "table.decisions", "table.numerals"),
+    ),
+    "reducer": (
+        *(*CRITERIA, "solvers", "results", "questions", "rules", "selection", "certificates"),
+        *("io.output", "io.saved"),
+    ),
 }
 
 
@@ -75,6 +86,15 @@ MAY_REACH = {
 def test_a_part_reaches_only_what_lies_below_it(part):
     reached = reached_from(*within(part))
     assert reached and reached - within(part, *MAY_REACH[part]) <= {"io"}
+
+
+def test_checking_a_certificate_loads_no_solver_and_no_compiler():
+    script = (
+        "import sys, pandas, solverred;"
+        "assert solverred.check(pandas.read_csv('instances/zoo.csv'), 'tests/certificates/version-1').valid;"
+        "assert not {'numba', 'pysat', 'ortools'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent.parent, check=True)
 
 
 def test_only_the_command_reaches_the_command():
