@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from solverred.criteria.registry import CRITERIA as _CRITERIA
 
 if TYPE_CHECKING:
+    from solverred.certificates.checker.checking import check as check
     from solverred.classifier import RuleClassifier as RuleClassifier
     from solverred.common.clock import Progress as Progress
     from solverred.criteria.base import Criterion as Criterion
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from solverred.results.answers import Tradeoff as Tradeoff
     from solverred.results.answers import Update as Update
     from solverred.results.answers import Verdict as Verdict
+    from solverred.results.checks import Check as Check
     from solverred.results.selection import Selection as Selection
     from solverred.rules.records import Condition as Condition
     from solverred.rules.records import Rule as Rule
@@ -82,6 +84,8 @@ _MODULES = {
     "reporting.page": ["report"],
     "reporting.plots": ["plot"],
     "results.answers": ["Count", "Explanation", "Result", "Tradeoff", "Update", "Verdict"],
+    "results.checks": ["Check"],
+    "certificates.checker.checking": ["check"],
     "results.selection": ["Selection"],
     "classifier": ["RuleClassifier"],
     "rules.records": ["Condition", "Rule", "Rules"],

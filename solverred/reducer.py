@@ -239,6 +239,12 @@ class Reducer(Measuring, Exporting):
             return finding.minimum(state, portfolio, clock)
         return constraining.minimum(state, portfolio, subject_to, clock)
 
+    def certify(self, folder: PathLike, time_limit: float | None = None, solver: str = "auto") -> Result:
+        """As `minimum`, and write a proof for `solverred.check`. After a stop, it is the proof of a lower bound."""
+        from solverred.certificates.certifying import certify  # it loads PySAT
+
+        return certify(self._now, self._portfolio(solver), self._clock(time_limit), folder)
+
     def heuristic(
         self, method: str = "auto", start: Columns | None = None, prune: bool = True, *, time_limit: float | None = None
     ) -> Result:

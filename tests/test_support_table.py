@@ -158,6 +158,10 @@ def check_call(name, make, **options):
             assert (solver.solve(ask().model), solver.objective_value) == (cp_model.OPTIMAL, least)
         case "inconsistent_rows":
             assert len(ask()) == reducer.describe()["rows"] - region
+        case "certify":
+            with TemporaryDirectory() as folder:
+                assert ask(folder).size == least
+                assert any(sr.check(frame, folder).attributes in reducts for frame in (FRAME, GAPPED))
         case "save":
             with TemporaryDirectory() as folder:
                 ask(f"{folder}/saved")

@@ -198,6 +198,18 @@ COMMANDS: dict[str, tuple[str, Sequence[Flag]]] = {
             SOLVER,
         ),
     ),
+    "certify": (
+        "find a minimum reduct, and write a proof that others can check",
+        (
+            _flag("--folder --output -o", "where to write it; the flag's name may be left out", "FOLDER"),
+            TIME_LIMIT,
+            SOLVER,
+        ),
+    ),
+    "check": (
+        "check a certificate against its table (exit status 0: valid; 1: not valid)",
+        (_flag("--folder", "the certificate; the flag's name may be left out", "FOLDER"),),
+    ),
     "update": (
         "add or remove rows, and see what becomes of a reduct",
         (
@@ -303,8 +315,10 @@ _WITHOUT = {
     "evaluate": ("discretize_columns", "local", "of_class"),
     "sweep": ("discretize_columns", "delta", "unions", "lower_is_better", "orders", "local", "of_class"),
     "report": ("json",),
+    "check": ("jobs", "seed", "discretize", "bins", "discretize_columns"),
 }
 """The common options that have no meaning for a command."""
+_WITH_FOLDER = ("certify", "check")
 _EPILOG = """\
 examples:
   solverred select table.csv --decision class
@@ -336,6 +350,8 @@ def _sections(command: str) -> dict[str, Sequence[Flag]]:
     }
     if command == "select":
         del sections["criterion"]
+    if command == "check":
+        del sections["criterion"], sections["costs and constraints"]
     without = _WITHOUT.get(command, ())
     return {title: [flag for flag in flags if _keyword(flag) not in without] for title, flags in sections.items()}
 
@@ -380,10 +396,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         source, about = "FILE", "a table, a clause file or a saved reducer, or - for standard input"
         if command == "experiments":
             source, about = "FOLDER", "a folder of tables"
+        if command == "check":
+            about = "a table, or - for standard input"
         own = commands.add_parser(
             command,
             description=f"{purpose[0].upper()}{purpose[1:]}.",
-            usage=f"%(prog)s {source} [options]",
+            usage=f"%(prog)s {source}{' FOLDER' * (command in _WITH_FOLDER)} [options]",
             epilog='COLS is a list such as a,b,"c, d". Such a flag may be repeated.',
             allow_abbrev=False,
         )
@@ -393,15 +411,21 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             for spellings, details in flags:
                 section.add_argument(*spellings, **details)
     options, stray = parser.parse_known_args(argv)
+    # argparse would miss an optional second argument that follows a flag.
+    if options.command in _WITH_FOLDER and options.folder is None and stray and not stray[0].startswith("-"):
+        options.folder = stray.pop(0)
     if stray:
         raise InputError(_about_stray(options.command, stray))
+    if options.command in _WITH_FOLDER and options.folder is None:
+        raise InputError(f"{options.command} needs the certificate's folder; give it after the table")
     return options
 
 
 def _about_stray(command: str, stray: Sequence[str]) -> str:
     flag = next((word.partition("=")[0] for word in stray if word.startswith("--")), None)
     if flag is None:
-        return f"{command} takes one file, and got {stray[0]!r} too; join a list with commas, and quote spaces"
+        taken = "a file and a folder" if command in _WITH_FOLDER else "one file"
+        return f"{command} takes {taken}, and got {stray[0]!r} too; join a list with commas, and quote spaces"
     nearest = difflib.get_close_matches(flag, flags_of(command), n=1, cutoff=0.75)
     hint = f"did you mean {nearest[0]}?" if nearest else f"see solverred {command} --help"
     if any(flag in flags_of(other) for other in COMMANDS):

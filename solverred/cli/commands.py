@@ -7,6 +7,7 @@ from typing import IO, cast
 
 import solverred as sr
 from solverred.cli.answers import Clauses, Core, Dependency, Unstarted, Verdicts
+from solverred.cli.certificates import certify, check
 from solverred.cli.invocation import Invocation
 from solverred.cli.rules import rules
 from solverred.cli.side_files import read_claims
@@ -195,6 +196,8 @@ _QUESTIONS = (
     count,
     core,
     verify,
+    certify,
+    check,
     update,
     explain,
     tradeoff,

@@ -139,6 +139,10 @@ class Invocation:
                 lists[keyword] = dict(value) if flags[keyword].kind in arguments.PER_COLUMN else listed(value)
         return {name: keyword for keyword, names in lists.items() for name in names}
 
+    def reading(self) -> dict[str, Any]:
+        """The keywords of `read_table` that the user gave."""
+        return self.given(*_ROLES, *_LAYOUT, "keep", "sheet", "format")
+
     @cached_property
     def uncut(self) -> sr.Table:
         """The table as it was read, before any discretisation."""
@@ -146,11 +150,12 @@ class Invocation:
             kind = "a clause file" if self.clause_format else "a saved reducer"
             needing = "--output" if self.options.command in ("minimum", "heuristic") else self.options.command
             raise InputError(f"{needing} needs a table, and {self.options.file} is {kind}; give the table")
-        named, keywords = self._named_columns(), self.given(*_ROLES, *_LAYOUT, "sheet", "format")
+        named, keywords = self._named_columns(), self.reading()
+        keywords["keep"] = list(named)
         if self.criterion_name == "indiscernibility":
             keywords = {"id": False} | keywords | {"decision": False}
         try:
-            table = sr.read_table(self.options.file, keep=list(named), **keywords)
+            table = sr.read_table(self.options.file, **keywords)
         except InputError as error:
             message = str(error)
             for name, keyword in named.items() if "keep: there is no column" in message else ():

@@ -25,6 +25,7 @@ class Check(Record):
     optimal: bool = False
     """Whether the bound is the reduct's own cost."""
     criterion: str | None = None
+    decision: tuple[Hashable, ...] = ()
     terms: tuple[str, ...] = ()
     """All that the author chose, such as the criterion's options and the columns left out. It holds on these terms."""
     clauses: int | None = None

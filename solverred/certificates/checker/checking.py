@@ -78,6 +78,7 @@ def _check(table: Table, folder: Path) -> dict[str, Any]:
         "lower_bound": amount(claim, claim["bound"]),
         "optimal": claim["bound"] == claim["cost"],
         "criterion": claim.criterion,
+        "decision": tuple(columns.names[column["name"]] for column in claim["decision"]),
         "terms": tuple(_encodable(term) for term in terms_of(claim, columns) if term),
         "clauses": len(witnesses),
         "checker": checker,
