@@ -37,10 +37,10 @@ def certify(state: State, portfolio: Portfolio, clock: Clock, folder: PathLike) 
     stating.check_certifiable(state)
     writing.check_folder(folder)
     with clock.share(_SEARCH_SHARE):
-        result = finding.minimum(state, portfolio, clock)
+        status = finding.prove(state, portfolio, clock)
     search = state.search
     if search.best is None:
-        if result.status == "interrupted":
+        if status == "interrupted":
             raise KeyboardInterrupt
         raise InputError("the search stopped before its first reduct, so there is nothing to certify; allow more time")
     entries = stating.claim_of(state, search.best)
@@ -48,10 +48,15 @@ def certify(state: State, portfolio: Portfolio, clock: Clock, folder: PathLike) 
         claim = Claim(stating.claim_text(entries))
     except Flaw as flaw:
         raise InputError(f"this question does not fit a certificate ({flaw}); change that option or column") from None
-    (bound, clauses, proof), status = _best_proof(state, claim, clock, result.status)
+    (bound, clauses, proof), status = _best_proof(state, claim, clock, status)
+    # Ties are settled only now, since that step would take a Ctrl-C for itself and let the proof start all the same.
+    if search.finished:
+        result = finding.minimum(state, portfolio, clock)
+    else:
+        result = finding.result_of(state, search.best, True, status, portfolio.name, clock)
     formula = _formula(claim, clauses, bound)
     contents = {
-        CLAIM: stating.claim_text(entries | {"bound": bound}),
+        CLAIM: stating.claim_text(entries | {"reduct": stating.named(state, search.best), "bound": bound}),
         WITNESSES: "".join(stating.witness_lines(state, clauses)).encode(),
         FORMULA: "".join(formula.lines()).encode(),
         PROOF: proof,

@@ -1,7 +1,7 @@
 """Some of a problem's clauses, with a proof that no feasible set below a bound meets them.
 
-A tree is far ahead where a few picks from long clauses decide. It cannot count, so on many short clauses, and on
-many different costs, a SAT solver is ahead. They take turns by effort, and the first to finish writes the proof.
+A tree is ahead where a few picks from long clauses decide. It cannot count, so on many short clauses, and on
+many different costs, a SAT solver is. They take turns by effort, and the first to finish writes the proof.
 """
 
 from __future__ import annotations

@@ -39,7 +39,7 @@ def check_certifiable(state: State) -> None:
         raise InputError("a certificate names columns as text, and two of them read the same; rename one")
 
 
-def _named(state: State, attributes: int) -> list[str]:
+def named(state: State, attributes: int) -> list[str]:
     return list(map(str, state.subject.names.of(attributes)))
 
 
@@ -52,7 +52,7 @@ def claim_of(state: State, reduct: int) -> Entries:
     return {
         "format": FORMAT,
         "version": VERSION,
-        "reduct": _named(state, reduct),
+        "reduct": named(state, reduct),
         "cost": constraints.cost(reduct),
         "bound": 0,
         "cost_unit": list(constraints.unit.as_integer_ratio()),
@@ -62,10 +62,10 @@ def claim_of(state: State, reduct: int) -> Entries:
         "max_loss": float(setup.max_loss),
         "redundancy": min(setup.redundancy, rows.width),
         "local": None if setup.focus is None else np.flatnonzero(subject.present(subject.judged())).tolist(),
-        "shared_costs": [{"cost": fee, "attributes": _named(state, group)} for fee, group in constraints.fees],
-        "require": _named(state, constraints.required),
-        "forbid": _named(state, constraints.forbidden),
-        "at_most_one": [_named(state, group) for group in constraints.exclusive],
+        "shared_costs": [{"cost": fee, "attributes": named(state, group)} for fee, group in constraints.fees],
+        "require": named(state, constraints.required),
+        "forbid": named(state, constraints.forbidden),
+        "at_most_one": [named(state, group) for group in constraints.exclusive],
         "rows": rows.count,
         "left_out": list(map(str, {**rows.roles.dropped, **rows.roles.identifiers})),
         "attributes": [column | {"cost": cost} for column, cost in zip(columns, constraints.costs, strict=False)],
@@ -120,11 +120,11 @@ def witness_lines(state: State, clauses: Requirements) -> Iterator[str]:
     subject, measure = state.subject, state.subject.measure("certify")
     places = {row: place for place, row in enumerate(subject.present(np.arange(subject.table().size)).tolist())}
     for at, clause in enumerate(bits.to_masks(clauses.body)):
-        entries: Entries = {"clause": _named(state, clause)}
+        entries: Entries = {"clause": named(state, clause)}
         shown, outside, lost = clauses[at : at + 1], subject.names.everything & ~clause, 0
         if state.redundant:  # its clauses do not say after which loss they hold
             lost = state.redundant.failure(outside)[0]
         if not state.is_tolerant:
             shown = state.exact.broken(outside & ~lost) if state.redundant else shown
             entries["rows"] = [places[row] for row in measure.witness(shown)]
-        yield json.dumps(entries | ({"lost": _named(state, lost)} if lost else {})) + "\n"
+        yield json.dumps(entries | ({"lost": named(state, lost)} if lost else {})) + "\n"

@@ -1,4 +1,4 @@
-"""A refutation from a search tree, which on long clauses is far quicker and shorter than a SAT solver's.
+"""A refutation from a search tree, which on long clauses is several times quicker to find than a SAT solver's.
 
 The search takes an attribute of the open clause with the fewest candidates. When everything below that pick has failed,
 "not all the picks so far" is a lemma, and the attribute is struck. A checker retraces the rest by unit propagation: the
@@ -25,6 +25,7 @@ from solverred.model.requirements import Clauses, Requirements
 _STEPS = 10 * MILLISECOND
 """The effort of one call of the kernel."""
 _LEMMAS_PER_CALL = 4096
+"""Enough that the call's own cost does not count."""
 _WEIGHTS = 3.0 ** -np.arange(8)
 """A clause's weight in choosing a pick, by how much wider it is than the narrowest. Flatter ones gave larger trees."""
 _SAVING, _LEMMAS_PER_BYTE = 300, 1000
@@ -42,7 +43,7 @@ class _Prices(NamedTuple):
     fees: np.ndarray
     fee_groups: np.ndarray
     exclusive: np.ndarray
-    """Per attribute, those that share a group of `at_most_one` with it."""
+    """Per attribute, those that share a group of `at_most_one` with it. Without such groups, one empty line."""
     propagates: bool
     """Whether the formula itself rules out what is too dear, as it does when no price is above 1."""
 
@@ -128,9 +129,8 @@ def _descend(walk: _Walk, prices: _Prices, planes: int, level: int, pick: int) -
 def _price(walk: _Walk, prices: _Prices, planes: int, level: int) -> None:
     walk.affordable[level] = 0
     for attribute in range(len(prices.costs)):
-        walk.affordable[level, attribute >> 6] |= (prices.costs[attribute] <= walk.levels[level, _ROOM]) << (
-            attribute & 63
-        )
+        fits = prices.costs[attribute] <= walk.levels[level, _ROOM]
+        walk.affordable[level, attribute >> 6] |= fits << (attribute & 63)
     for w in range(planes if prices.propagates else 0):
         walk.candidates[level, w] &= walk.affordable[level, w]
 
@@ -240,28 +240,22 @@ class Tree:
 
     def proof(self, variables: int) -> bytes:
         """For a formula with so many variables. A pick's lemma follows those below it, which are then deleted."""
-        depths, picks = np.concatenate(self._picks).T
+        # One more pick at the root closes all the others.
+        depths, picks = np.concatenate([*self._picks, np.zeros((1, 2), np.int32)]).T
         negated = [f"-{attribute + 1} " for attribute in range(self._width)]
-        lines: list[str] = []
+        saving, lines = _SAVING + self.lemmas // _LEMMAS_PER_BYTE, list[str]()
         # Per decided pick on the path: its lemma, the ending of the lemmas below it, and what to delete after it.
         path: list[tuple[str, str, list[str]]] = [("", "0\n", [])]
-        for depth, pick, size in zip(
-            [*depths.tolist(), 0], [*picks.tolist(), 0], [*_sizes(depths).tolist(), 0], strict=True
-        ):
+        for depth, pick, size in zip(depths.tolist(), picks.tolist(), _sizes(depths).tolist(), strict=True):
             while len(path) > depth + 1:
                 lemma, _, useless = path.pop()
-                lines.append(lemma)
-                lines += useless
+                lines += [lemma, *useless]
                 path[-1][2].append("d " + lemma)
             lemma = negated[pick] + path[-1][1]
-            if (
-                size
-                and size * (len(lemma) - len(short := f"-{variables + 1} 0\n"))
-                > _SAVING + self.lemmas // _LEMMAS_PER_BYTE
-            ):
+            if size and size * (len(lemma) - len(short := f"-{variables + 1} 0\n")) > saving:
                 variables += 1
-                definition = [f"-{variables} {literal[1:]} 0\n" for literal in lemma.split()[:-1]]
-                lines += (definition := [*definition, f"{variables} {lemma}"])
+                implied = [f"-{variables} {literal[1:]} 0\n" for literal in lemma.split()[:-1]]
+                lines += (definition := [*implied, f"{variables} {lemma}"])
                 path.append((lemma, short, ["d " + clause for clause in definition]))
             else:
                 path.append((lemma, lemma, []))

@@ -29,7 +29,7 @@ def certified(case, folder, reducer=None):
     result, checked = reducer.certify(folder), sr.check(case.frame, folder)
     assert checked.valid, checked.reason
     assert checked.attributes == result.attributes and frozenset(result.attributes) in problem.reducts
-    assert result.optimal and checked.optimal
+    assert result.optimal and checked.optimal and reducer.minimum().attributes == result.attributes
     assert checked.cost == checked.lower_bound == result.cost == pytest.approx(problem.minimum)
     return problem
 

@@ -28,6 +28,13 @@ def made(frame, folder, **options):
     return Forgery(frame, folder)
 
 
+@pytest.fixture(params=["compiled", "python"])
+def each_engine(request, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    if request.param == "python":
+        monkeypatch.setattr("solverred.certificates.checker.proofs.compiled", None)
+
+
 def test_mending_the_checksums_spoils_nothing(forgery):
     forgery.claiming()
     restate(forgery)
@@ -166,11 +173,14 @@ def test_a_false_claim(forgery, change, reason):
         (lambda text: "a\x02\x00" + text, "malformed at line 1"),
     ],
 )
+@pytest.mark.usefixtures("each_engine")
 def test_a_spoilt_proof(forgery, change, reason):
+    assert sr.check(forgery.table, forgery.folder).checker == "dratify"
     forgery.edit("proof.drat", change)
     assert reason in forgery.reason()
 
 
+@pytest.mark.usefixtures("each_engine")
 def test_a_proof_that_deletes_the_reason_for_a_unit():
     """The formula is satisfiable. Without its second clause, the lemma would be a RAT."""
     with pytest.raises(files.Flaw, match="does not refute"):
@@ -191,7 +201,8 @@ def test_a_damaged_file(forgery, name, tmp_path):
     whole = path.read_bytes()
     for damaged in (b"", whole[: len(whole) // 2], whole[:-1], whole + b"\n", b"\xff" + whole, b"[" * 100_000):
         path.write_bytes(damaged)
-        assert name in forgery.reason() or name == "witnesses.jsonl"  # a line fewer shows in the formula
+        reason = forgery.reason()
+        assert name in reason or (name == "witnesses.jsonl" and "the witnesses' clauses" in reason)
     os.truncate(path, files.MOST_BYTES[name] + 1)
     assert "bytes allowed" in forgery.reason()
     path.unlink()

@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import tempfile
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -16,10 +15,10 @@ import dratify
 from solverred.certificates.checker.folder import FORMULA, PROOF, Flaw, require
 from solverred.errors import SolverredError
 
-with suppress(ImportError):  # it has no wheel for some platforms, and there dratify works in Python
-    import cdclkit_native
-
-    dratify.register_native(cdclkit_native)
+try:
+    import cdclkit_native as compiled
+except ImportError:  # dratify's compiled engine has no wheel for some platforms
+    compiled = None
 
 _MOST_NEW_VARIABLES = 500_000
 """A proof may define variables of its own."""
@@ -39,34 +38,41 @@ def check_proof(formula: bytes, variables: int, proof: bytes) -> str:
         raise Flaw(f"{PROOF} is cut off or malformed at line {line:,}; it must end with the empty clause")
     if trimmer := shutil.which("drat-trim"):
         return _by_programs(trimmer, shutil.which("cake_lpr"), formula, proof)
-    # With RAT steps, dratify 0.1.10 accepts a false proof that deletes the reason for a unit. So it is allowed none.
-    verdict = dratify.check_proof(dratify.parse_dimacs(formula.decode()), _spelt_out(proof, variables), check_rat=False)
-    require(verdict.ok, f"{_REFUTED}: dratify finds a lemma that does not follow")
+    require(_by_dratify(formula, variables, proof), f"{_REFUTED}: dratify finds a lemma that does not follow")
     return "dratify"
 
 
-def _spelt_out(proof: bytes, variables: int) -> list[tuple[str, tuple[int, ...]]]:
-    """The steps, with each of the proof's own variables replaced by what it abbreviates, and its definition dropped.
+def _by_dratify(formula: bytes, variables: int, proof: bytes) -> bool:
+    """With RAT steps, dratify 0.1.10 accepts a false proof that deletes the reason for a unit. So it may use none."""
+    cnf, steps = dratify.parse_dimacs(formula.decode()), _spelt_out(proof, variables)
+    if compiled is None:
+        return dratify.DRATChecker(cnf, check_rat=False).check(("ad"[deletes], step) for deletes, step in steps).ok
+    return compiled.check_proof(variables, cnf.clauses, steps, check_rat=False)[0] is True
+
+
+def _spelt_out(proof: bytes, variables: int) -> list[tuple[bool, tuple[int, ...]]]:
+    """Whether each step deletes, and its clause, with the proof's own variables replaced by what they abbreviate.
 
     Nothing rests on this, since whatever comes out is checked against the formula.
     """
     numbers = range(-variables, variables + 1)
     meanings: dict[bytes, tuple[int, ...]] = {b"%d" % n: (dratify.from_dimacs(n),) for n in numbers if n}
-    meanings |= {b"d": (), b"0": ()}
-    steps, room = [], _MOST_LITERALS
+    steps, lemmas, room = [], dict[bytes, tuple[int, ...]](), _MOST_LITERALS
     for line in io.BytesIO(proof):
-        words = line.split()
-        is_definition = words[0] not in meanings
-        try:
-            parts = [meanings[word] for word in words[is_definition:]]
-        except KeyError:  # it deletes a definition
+        if line.startswith(b"d"):
+            if lemma := lemmas.pop(line[2:], None):  # to pass over a deletion is always sound
+                steps.append((True, lemma))
             continue
+        words = line.split()[:-1]
+        new = words.pop(0) if words and words[0] not in meanings else None
+        parts = [meanings.get(word, ()) for word in words]
         if (room := room - sum(map(len, parts))) < 0:
             raise Flaw(f"{PROOF} is too long for dratify; install drat-trim")
-        if is_definition:
-            meanings[b"-" + words[0]] = tuple(chain(*parts))
+        if new:
+            meanings[b"-" + new] = tuple(chain(*parts))
         else:
-            steps.append(("d" if words[0] == b"d" else "a", tuple(chain(*parts))))
+            lemmas[line] = lemma = tuple(chain(*parts))
+            steps.append((False, lemma))
     return steps
 
 
