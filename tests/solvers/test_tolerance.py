@@ -1,5 +1,7 @@
 """The searches under a tolerance, each on its own, so that no other back end can cover for it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from solverred.solvers.native.tolerant import Subsets
 from solverred.solvers.search import Resources
 from solverred.solvers.swaps import Swaps
 from solverred.solvers.turns import for_a_while, run
-from tests.scenarios import cases, larger, random_wishes
+from tests.scenarios import Scenario, cases, larger, random_wishes
 
 ON_BLOCKS = ("positive-region", "generalized-decision", "discernibility", "entropy", "impurity")
 PATHS = {
@@ -38,18 +40,21 @@ def tolerant(random, kind):
     return case
 
 
-def searches(count, kind, salt=""):
+def drawn(count, kind, salt=""):
+    return cases(count, lambda random, *_: tolerant(random, kind), kind, salt)
+
+
+def searches(some):
     """Each case's brute force, a search of the product that knows nothing yet, and the names in a mask."""
-    for case in cases(count, lambda random, *_: tolerant(random, kind), kind, salt):
-        problem = case.problem()
-        if problem.reducts:
-            reducer = case.reducer()
-            yield problem, reducer._state.search, reducer._state.subject.names.of
+    for case in some:
+        if (problem := case.problem()).reducts:
+            state = case.reducer()._state
+            yield problem, state.search, state.subject.names.of
 
 
-def assert_solved(found, jobs=1, deepen=True):
+def assert_solved(some, jobs=1, deepen=True):
     solved = 0
-    for problem, search, named in found:
+    for problem, search, named in searches(some):
         if Subsets.supports(search.problem):
             run(Subsets(search, Resources(jobs), deepen).steps())
             assert search.finished and frozenset(named(search.best)) in problem.reducts
@@ -62,12 +67,26 @@ def assert_solved(found, jobs=1, deepen=True):
 @pytest.mark.parametrize("kind", ON_BLOCKS)
 def test_trying_subsets_finds_the_minimum(monkeypatch, kind, path):
     take(monkeypatch, path)
-    assert_solved(searches(5, kind, path))
+    assert_solved(drawn(5, kind, path))
 
 
 @pytest.mark.parametrize("kind", ON_BLOCKS)
 def test_trying_subsets_on_threads_and_without_deepening(kind):
-    assert_solved(searches(3, kind), jobs=3, deepen=False)
+    assert_solved(drawn(3, kind), jobs=3, deepen=False)
+
+
+@pytest.mark.parametrize("path", ["sieve at once", "matching"])
+@pytest.mark.parametrize("measure", [None, "entropy", "gini", "errors"])
+def test_a_loss_right_at_the_limit(monkeypatch, measure, path):
+    """The blocks are pairs, so the sieve and the matching see the whole loss, and may not be off by one pair."""
+    take(monkeypatch, path)
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (80, 8))).add_prefix("a")
+    frame = frame.assign(pair=np.arange(80) // 2, d=np.arange(80) % 2)
+    shares = (np.arange(1, 20) + 0.5) / 40
+    kind, wishes = "impurity" if measure else "positive-region", {"require": ["pair"]}
+    for share in shares:
+        case = Scenario(kind, frame, {"measure": measure, "epsilon": share} if measure else {}, wishes=wishes)
+        assert_solved([case if measure else replace(case, wishes=wishes | {"max_loss": share})])
 
 
 @pytest.mark.parametrize("path", ["sieve at once", "matching"])
@@ -86,7 +105,7 @@ def test_trying_subsets_beyond_one_word(monkeypatch, width, path):
 @pytest.mark.parametrize("kind", [*ON_BLOCKS, "dominance", "euclidean"])
 def test_swaps_offer_only_reducts_and_reach_the_minimum(kind):
     reached = []
-    for problem, search, named in searches(4, kind):
+    for problem, search, named in searches(drawn(4, kind)):
         offered = []
         search.listener = lambda search=search, offered=offered: offered.append(search.best)
         swaps = Swaps(search, Resources())
