@@ -16,6 +16,7 @@ def parse_options():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     add = parser.add_argument
     add("--tables", type=existing_path, required=True, metavar="FOLDER", help="NAME.csv[.gz] files and answers.jsonl")
+    add("--clauses", type=existing_path, metavar="FOLDER", help="public clause files, each named NAME.FORMAT[.gz]")
     add("--only", nargs="+", metavar="NAME", help=f"groups, or parts of GROUP/CASE names; groups: {', '.join(GROUPS)}")
     add("--list", action="store_true", help="name the cases and run nothing")
     add("--baseline", type=existing_path, metavar="FILE", help="a module with distinct_rows and minimum_from_rows")
@@ -25,7 +26,7 @@ def parse_options():
     add("--ours-only", action="store_true", help="skip the peers")
     add("--markdown", action="store_true", help="print Markdown tables")
     options = parser.parse_args()
-    inputs = Inputs(options.tables, options.baseline, options.seed)
+    inputs = Inputs(options.tables, options.clauses, options.baseline, options.seed)
     cases = {group: list(make_cases(inputs)) for group, make_cases in GROUPS.items()}
     for name in options.only or ():
         if not select(cases, [name]):

@@ -81,7 +81,7 @@ class Problem:
     def builder(self):
         """Load the input, and return the call that builds a new reducer from it."""
         loaded = self.source.load()
-        costs = {} if self.cost_seed is None else {"costs": self.costs()}
+        costs = {"costs": self.costs()}
         if isinstance(loaded, pd.DataFrame):
             return partial(sr.Reducer, loaded, criterion=self.make_criterion(), **costs, **self.options)
         return partial(sr.Reducer.from_clauses, loaded, **costs, **self.options)
@@ -94,8 +94,17 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class ClauseFile(Problem):
+    weights: Source | None = None
+
+    def costs(self):
+        return self.weights.load()
+
+
+@dataclass(frozen=True)
 class Inputs:
     folder: Path
+    clause_folder: Path | None
     baseline: Path | None
     seed: int
 
@@ -107,6 +116,10 @@ class Inputs:
         if criterion == "dominance":
             source = source.derive("ranked", _rank_decision)
         return Problem(source, criterion, parameters)
+
+    def clause_file(self, name):
+        file = Source(f"{name} file", partial(_read_clauses, self.clause_folder, name))
+        return ClauseFile(file.derive("clauses", _clauses_in), weights=file.derive("costs", _costs_in))
 
     def answers(self):
         path = self.folder / "answers.jsonl"
@@ -150,6 +163,21 @@ def _read(folder, name):
         if path.exists():
             return pd.read_csv(path, keep_default_na=False)
     raise UnavailableError(f"no table {name} in the folder")
+
+
+def _read_clauses(folder, name):
+    for path in folder.glob(f"{name}.*") if folder else ():
+        return sr.read_clauses(path)
+    raise UnavailableError(f"no file {name} in the folder of --clauses")
+
+
+def _clauses_in(file):
+    return list(map(frozenset, file.clauses))
+
+
+def _costs_in(file):
+    costs, used = file.options.get("costs"), set().union(*file.clauses)
+    return costs and {name: costs[name] for name in used}
 
 
 def _rank_decision(frame):

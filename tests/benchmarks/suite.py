@@ -6,8 +6,8 @@ import numpy as np
 
 from instances import generators
 
+from . import certificates, criteria_and_rules, ours, peers, references, selection, solvers, tolerance
 from . import comparisons as compare
-from . import criteria_and_rules, ours, peers, references, tolerance
 from .cases import Case, at_most, faster, within
 from .comparisons import FINISHES_SLOWLY, as_peer, asking, side
 from .inputs import CRITERIA, Problem, generated, row_sample
@@ -79,7 +79,7 @@ def million(inputs):
 
 def hiva(inputs):
     minute = side("solverred", ours.ask, inputs.problem("hiva"), "minimum", time_limit=60, patience=2, once=True)
-    yield Case("hiva, 60 s", minute, targets=(at_most("gap", 5),))  # half of a lazy CP-SAT loop's 14 to 25
+    yield Case("hiva, 60 s", minute, targets=(at_most("gap", 2),))
 
 
 def startup(inputs):
@@ -204,7 +204,7 @@ def sweep(inputs):
 
 def heuristic(inputs):
     quality = side("solverred", ours.heuristic_quality, inputs)
-    yield Case("all known answers", quality, targets=(at_most("missed_share", 0.1),))
+    yield Case("all known answers", quality, targets=(at_most("missed_share", 0.03),))
     for name in ("mushroom", "chess", "letter", "fars", "dermatology", "satimage", "optdigits", "splice", "colon"):
         yield compare.heuristic_against_scikit_rough(inputs.table(name))
 
@@ -285,5 +285,6 @@ GROUPS = {
         *(count, listing, keys, minimum, tables, million, hiva, startup, related_family, dominance, neighborhood),
         *(updates, costs, max_loss, reading, selector, sweep, heuristic, auto, threads, grid_small, grid_large, unseen),
         *(criteria_and_rules.criteria, criteria_and_rules.rules, tolerance.tolerance),
+        *(selection.selection, solvers.solvers, solvers.sparse_files, solvers.counted_files, certificates.certificates),
     )
 }
