@@ -54,6 +54,8 @@ _SPARSE_SHARES = {
     True: {"native": 1.0, "local": 0.4, "sat": 0.3, "cp-sat": 0.7},
 }
 """On sparse clauses, by whether costs differ. Cores do best on equal costs, and the linear bounds on others."""
+_SMALL, _SMALL_SHARES = 300, {"native": 0.4, "local": 0.1, "sat": 0.4, "cp-sat": 1.0}
+"""On so few attributes of equal cost, the opening finds the minimum, and CP-SAT is the surest to prove it."""
 _REWARD = 3
 """There, the back end that raised the bound last gets so many times its share."""
 _BUILDING_FIRST = 300 * MILLISECOND
@@ -64,7 +66,7 @@ _NAMED_OPENING = 3 * _OPENING
 _FEW_SUBSETS = 10**10
 """Under a tolerance on blocks, trying subsets leads if at most so many are smaller than the best reduct. Clauses lead
 otherwise, and where the tolerance is too small to spare a single pair."""
-_NEAR, _SETTLING = 2, 400 * MILLISECOND
+_NEAR, _SETTLING = 3, 400 * MILLISECOND
 """Where the opening leaves a gap of at most so many attributes, the heuristic goes on for this effort to close it."""
 _TIE_EFFORT, _TIE_CALLS, _TIE_SHARE = 8 * MILLISECOND, 2, 1 / 10
 """Choosing among equally cheap reducts gets this effort, so many calls of the oracle, and this share of the
@@ -222,7 +224,8 @@ class Portfolio:
         )
 
     def _on_sparse(self, search: Search, native: Steps, local: Steps) -> Steps:
-        shares = _SPARSE_SHARES[len(set(search.constraints.costs)) > 1]
+        is_priced = len(set(search.constraints.costs)) > 1
+        shares = _SMALL_SHARES if search.problem.width <= _SMALL and not is_priced else _SPARSE_SHARES[is_priced]
         yield from in_turn(
             search,
             Turn(native, shares["native"]),
