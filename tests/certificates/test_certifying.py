@@ -74,6 +74,11 @@ def test_orders_ranges_and_groups_are_shown(tmp_path):
     assert expected < set(terms(frame, tmp_path, grouped))
 
 
+def test_cuts_that_leave_a_column_as_it_was_count_as_checked(tmp_path):
+    frame = pd.DataFrame({"flag": [0, 1] * 10, "d": list("xy") * 10})
+    assert "Cuts of flag: 0.5." in terms(frame, tmp_path, sr.Reducer(sr.discretize(frame, "mdl")))
+
+
 def test_cuts_are_applied_to_the_uncut_table(tmp_path):
     frame = pd.read_csv(INSTANCES / "iris.csv")
     table, name = sr.discretize(frame, bins=4), frame.columns[0]

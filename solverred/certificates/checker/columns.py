@@ -92,12 +92,13 @@ class Columns:
         name = column["name"]
         try:
             cells = Cells.of(self.table.frame[self.names[name]])
-            is_numeric = column["type"] == "numeric"
-            if "cuts" in column and (as_given := _as_numbers(cells, name)).digest() != column["sha256"]:
-                cells = as_given.renamed(np.searchsorted(column["cuts"], np.array(as_given.values, float)).tolist())
-            else:
-                self.cut_already += [name] * ("cuts" in column)
-                cells = _as_numbers(cells, name) if is_numeric else cells
+            if column["type"] == "numeric" or "cuts" in column:
+                cells = _as_numbers(cells, name)
+            if "cuts" in column:
+                bins = cells.renamed(np.searchsorted(column["cuts"], np.array(cells.values, float)).tolist())
+                came_cut = bins.digest() != column["sha256"]
+                self.cut_already += [name] * came_cut
+                cells = cells if came_cut else bins
             digest = cells.digest()
         except (TypeError, ValueError, OverflowError, NotImplementedError):
             raise Flaw(f"the cells of column {name!r} cannot be compared") from None
