@@ -34,11 +34,12 @@ def rc2(edges, costs, seconds, tuned=True):
     for variable, cost in enumerate(costs, 1):
         formula.append([-variable], weight=cost)
     with (RC2Stratified if len(set(costs)) > 1 else RC2)(formula, adapt=tuned, exhaust=tuned, minz=tuned) as solver:
-        timer = threading.Timer(seconds, solver.interrupt)
+        bounds = []  # an interrupted call can pass for a refutation, so the bound is read first
+        timer = threading.Timer(seconds, lambda: (bounds.append(solver.cost), solver.interrupt()))
         timer.start()
-        model = solver.compute(expect_interrupt=True)
+        solver.compute(expect_interrupt=True)
         timer.cancel()
-        return solver.cost, solver.cost if model else math.inf
+        return (bounds[0], math.inf) if bounds else (solver.cost, solver.cost)
 
 
 def cp_sat(edges, costs, seconds, linearization=1):
