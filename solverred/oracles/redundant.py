@@ -14,14 +14,24 @@ import numpy as np
 
 from solverred.common.clock import checkpoint
 from solverred.model import bits
-from solverred.model.completion import complete, completion_cost
-from solverred.model.effort import CALL
+from solverred.model.completion import MOST_CLAUSES, complete, completion_cost
+from solverred.model.effort import CALL, MILLISECOND
 from solverred.model.oracle import Oracle, SizeCap, TooManyError, no_cap
 from solverred.model.problem import Problem
+from solverred.model.pruning import prune
 from solverred.model.requirements import HANDFUL, Requirements
 
 _USUAL_SIZE = 10
 """The size of set for which the cost of a call is estimated."""
+_MANY = 32
+"""Among more attributes than this, finding a reduct costs less than trying the loss of each."""
+_SAMPLING = 200 * MILLISECOND
+"""The most effort that completing the plain problem may take, for the sake of a sample."""
+
+
+def _clauses_within(effort: float) -> int:
+    """Absorbing takes time in the square of the clauses kept. Powers of two keep a failed try from being repeated."""
+    return min(2 << math.isqrt(int(effort)).bit_length(), MOST_CLAUSES)
 
 
 class Redundant(Oracle):
@@ -65,7 +75,7 @@ class Redundant(Oracle):
         if found:
             return found[0][0], plain.known[:0].joined(*(hit.without(lost) for lost, hit in found)).handful()
         if not (plain.store.complete and plain.known.clausal):
-            for lost in self.losses(chosen):
+            for lost in self.losses(chosen, chosen):
                 if len(broken := plain.broken(chosen & ~lost)):
                     return lost, broken.handful().without(lost)
         return 0, self.no_requirements()
@@ -74,8 +84,9 @@ class Redundant(Oracle):
         plain = self._plain
         if self._completion_cost is None:
             self._completion_cost = completion_cost(plain) if plain.known.clausal else math.inf
-        if self._completion_cost < plain.effort + plain.oracle.call_cost * self._losses_of(chosen.bit_count()):
-            complete(plain)
+        at_stake = plain.effort + plain.oracle.call_cost * self._losses_of(min(chosen.bit_count(), _MANY))
+        if self._completion_cost < at_stake:
+            complete(plain, _clauses_within(at_stake))
 
     def _thin_clauses(self, chosen: int) -> Iterator[tuple[int, Requirements]]:
         """Losses of few attributes that would leave some known clauses unhit, each with those clauses."""
@@ -92,20 +103,28 @@ class Redundant(Oracle):
             if survivors == HANDFUL:
                 return
 
-    def losses(self, among: int, lost: int = 0) -> Iterator[int]:
-        """Each loss within `among` that extends `lost` and that the table survives."""
-        for attribute in bits.members(among) if lost.bit_count() < self._spare else ():
+    def losses(self, among: int, preserving: int = 0, lost: int = 0) -> Iterator[int]:
+        """Each loss within `among` that extends `lost` and that the table survives.
+
+        Given a `preserving` set, it may skip those that this survives, and the caller must stop at the first other.
+        """
+        if lost.bit_count() == self._spare:
+            return
+        # A fatal loss takes something from every reduct inside the set, so one reduct's attributes are enough to try.
+        is_many = preserving and among.bit_count() > _MANY
+        for attribute in bits.members(among & prune(self._plain, preserving & ~lost) if is_many else among):
             among &= ~(1 << attribute)
             if self._table_survives(larger := lost | 1 << attribute):
                 yield larger
-                yield from self.losses(among, larger)
+                yield from self.losses(among, preserving, larger)
 
     @property
     def listing(self) -> Self | None:
-        return self if self._plain.oracle.listing and not self._plain.store.outgrown else None
+        return self if self._plain.oracle.listing and self._plain.store.outgrown < MOST_CLAUSES else None
 
     def all_broken(self, chosen: int, longest: SizeCap = no_cap) -> Iterator[Requirements]:
-        if not complete(self._plain):
+        # A sample of the hardest is only a help, and is not worth a long wait.
+        if not complete(self._plain, MOST_CLAUSES if longest is no_cap else _clauses_within(_SAMPLING)):
             raise TooManyError
         return (block.broken_by(chosen) for block in self._weakened(self._plain.known, 0, self._plain.everything))
 

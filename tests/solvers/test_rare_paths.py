@@ -58,6 +58,17 @@ def test_absorption_among_many_sets_of_one_size(monkeypatch, source):
             checks.ask(question, case.reducer(), case.problem(), "native", Random(0))
 
 
+@pytest.mark.parametrize("kind", ["impurity", "euclidean", "fuzzy-mean"])
+def test_redundancy_among_many_attributes(monkeypatch, kind):
+    monkeypatch.setattr("solverred.oracles.redundant._MANY", 0)
+    random = Random(0)
+    for case in cases(4, larger, kind, 30, 7):
+        case.wishes = {"redundancy": random.choice([1, 2, 3])}
+        problem = case.problem()
+        for question in (checks.minimum, checks.reducts, checks.core, checks.verify):
+            checks.ask(question, case.reducer(), problem, "auto", random)
+
+
 def test_thresholds_that_sat_is_told_in_full(monkeypatch):
     monkeypatch.setattr("solverred.solvers.sat._DIET", Diet(first_literals=1, resolution=32, patience=0))
     search("euclidean", "sat")
