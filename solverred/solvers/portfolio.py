@@ -34,13 +34,17 @@ _OPENING, _OPENING_CALLS, _OPENING_WIDTH = 10 * MILLISECOND, 6, 2000
 """The opening's unit of effort, in which the native search settles most tables. It grows by so many calls of the
 oracle, and by as much again for every so many attributes, since each step costs more on a larger table."""
 _OPENING_ALONE = 8
-"""Where local search does not apply, the native search gets so many units in its place."""
+"""Where local search does not apply, the native search gets so many units in its place. Only the first grows beyond
+`_OPENING_WIDTH` attributes, since a wider table's next round is out of reach anyway."""
 _HELPING_SHARE = 1 / 8
 """After the opening, the search for cheaper sets gets this share.
 A proof at the right limit finds the minimum itself."""
 _SLOW_ORACLE, _SLOW_ORACLE_CALLS = 3 * MILLISECOND, 45
 """On a tall table, small sets fail within the first rows, while pruning a greedy set reads them all again and again.
 So there the native search goes first, for the effort of so many calls."""
+_DEAREST_CALL, _LEAST_CALL_SHARE = 8 * MILLISECOND, 1 / 6
+"""Most candidates fail within the first rows, however many follow. So a budget counts a call for no more than this, or
+for this share of its cost."""
 _VERY_SHORT, _SHORT = 2, 4
 _CP_SAT_START = {_VERY_SHORT: 10 * MILLISECOND, _SHORT: 600 * MILLISECOND}
 """By the median length of the clauses, how long the native search runs before CP-SAT, which is slow to load, joins
@@ -92,7 +96,7 @@ class Portfolio:
             and self.name in ("auto", "native")
         ):
             with closing(Native(search, Resources()).steps()) as steps:
-                run(for_a_while(search, steps, _SLOW_ORACLE_CALLS * problem.oracle.call_cost))
+                run(for_a_while(search, steps, _SLOW_ORACLE_CALLS * _budgeted_call(problem)))
         if problem.is_sparse and LocalSearch.supports(problem):
             LocalSearch(search, self._resources).cover(start)
             return
@@ -124,7 +128,7 @@ class Portfolio:
 
     def break_ties(self, search: Search, merits: np.ndarray) -> None:
         """Among the reducts that cost what the best one does, look briefly for the one with the most merit."""
-        effort = _TIE_EFFORT + _TIE_CALLS * search.problem.oracle.call_cost + _TIE_SHARE * self._effort
+        effort = _TIE_EFFORT + _TIE_CALLS * _budgeted_call(search.problem) + _TIE_SHARE * self._effort
         ties.break_ties(search, merits, effort, replace(self._resources, executor=None))
 
     def reducts(self, search: Search, limit: int | None) -> Blocks:
@@ -172,10 +176,11 @@ class Portfolio:
 
     def _opening(self, search: Search, native: Steps, local: Steps) -> Steps:
         problem = search.problem
-        unit = _OPENING * (1 + problem.width / _OPENING_WIDTH) + _OPENING_CALLS * problem.oracle.call_cost
+        unit = _OPENING * (1 + problem.width / _OPENING_WIDTH) + _OPENING_CALLS * _budgeted_call(problem)
         with closing(self._stricter(search, opening=True)) as stricter:
             yield from stricter
-        turns = [(native, unit * (1 if LocalSearch.supports(problem) else _OPENING_ALONE)), (local, unit)]
+        further = (_OPENING_ALONE - 1) * (unit - _OPENING * max(problem.width / _OPENING_WIDTH - 1, 0))
+        turns = [(native, unit + (0 if LocalSearch.supports(problem) else further)), (local, unit)]
         for steps, effort in reversed(turns) if problem.is_sparse else turns:
             yield from for_a_while(search, steps, effort)
 
@@ -251,6 +256,11 @@ class Portfolio:
         exact = Search(search.problem.stricter)
         Portfolio().find_first(exact, search.constraints.required)
         yield from _passing_on(exact, search, self._presolved(exact, self._opening_alone if opening else self._auto))
+
+
+def _budgeted_call(problem: Problem) -> float:
+    cost = problem.oracle.call_cost
+    return max(min(cost, _DEAREST_CALL), _LEAST_CALL_SHARE * cost)
 
 
 def _passing_on(source: Search, search: Search, steps: Steps) -> Steps:

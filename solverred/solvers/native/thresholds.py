@@ -34,6 +34,8 @@ PAIR, LACK, LARGEST = 0, 1, 2
 """The rows of `work`: a pair's number, what it still lacks, and the largest term that a chosen attribute gives it."""
 _COMPARED = 128
 """How many open pairs compete for the branching. They are sorted by hardness, so later ones rarely win."""
+_OVERRUN = 1 << 22
+"""A node's branches may take this much over the budget before it is handed back, which only a wide table's do."""
 _HELD_COPIES = 12
 """The levels together have room for so many copies of the pairs. A subtree that needs more hands back its frontier."""
 
@@ -57,18 +59,23 @@ def _supply(terms: np.ndarray, pair: int, lack: int, candidates: np.ndarray, lev
 
 
 @inlined
+def _finishing(terms: np.ndarray, work: np.ndarray, lo: int, hi: int, attribute: int, w: int, alive: int) -> int:
+    """Which of the `alive` in word `w` give each pair all that it lacks, after `attribute` unless that is -1."""
+    while alive and lo < hi:
+        given = terms[work[PAIR, lo], attribute] if attribute >= 0 else 0
+        alive &= _reaching(terms, work[PAIR, lo], w, work[LACK, lo] - given)
+        lo += 1
+    return alive
+
+
+@inlined
 def _one_more_finishes(
     terms: np.ndarray, work: np.ndarray, lo: int, hi: int, attribute: int, candidates: np.ndarray, level: int
 ) -> bool:
-    for w in range(candidates.shape[1]):
-        alive = candidates[level, w]
-        at = lo
-        while alive and at < hi:
-            alive &= _reaching(terms, work[PAIR, at], w, work[LACK, at] - terms[work[PAIR, at], attribute])
-            at += 1
-        if alive:
-            return True
-    return False
+    w = 0
+    while w < candidates.shape[1] and not _finishing(terms, work, lo, hi, attribute, w, candidates[level, w]):
+        w += 1
+    return w < candidates.shape[1]
 
 
 @inlined
@@ -87,23 +94,36 @@ def _all_needed(terms: np.ndarray, work: np.ndarray, lo: int, hi: int, chosen: n
 
 @inlined
 def _branch_on(terms: np.ndarray, pair: int, lack: int, left: int, stack: Stack, level: int, order: np.ndarray) -> None:
-    count = 0
+    """Mark the candidates from the first that, in rising order of terms, ends a run of `left` that gives `lack`.
+
+    A run of terms below `bar` never does, and a run of others always does. So only `left` on each side are sorted.
+    """
+    bar, count, small = (lack + left - 1) // left, 0, 0
     for w in range(len(stack.chosen)):
         rest = stack.candidates[level, w]
+        stack.branch[level, w] = rest & _reaching(terms, pair, w, bar)
         while rest:
             attribute = 64 * w + lowest_bit(rest)
             rest &= rest - 1
-            at = count
-            while at > 0 and terms[pair, order[at - 1]] > terms[pair, attribute]:
-                order[at] = order[at - 1]
-                at -= 1
-            order[at] = attribute
-            count += 1
+            term = terms[pair, attribute]
+            if term < bar and small == left:
+                if term > terms[pair, order[0]]:  # the smallest makes room
+                    at = 0
+                    while at + 1 < small and terms[pair, order[at + 1]] <= term:
+                        order[at] = order[at + 1]
+                        at += 1
+                    order[at] = attribute
+            elif term < bar or count - small < left or term < terms[pair, order[count - 1]]:
+                at = count = count - (term >= bar and count - small == left)
+                while at > 0 and terms[pair, order[at - 1]] > term:
+                    order[at] = order[at - 1]
+                    at -= 1
+                order[at], count, small = attribute, count + 1, small + (term < bar)
     window = 0
     for at in range(count):
         window += terms[pair, order[at]] - (terms[pair, order[at - left]] if at >= left else 0)
-        if window >= lack:
-            stack.branch[level, order[at] >> 6] |= 1 << (order[at] & 63)
+        if window < lack:
+            stack.branch[level, order[at] >> 6] &= ~(1 << (order[at] & 63))
 
 
 @kernel
@@ -170,7 +190,10 @@ def _search_thresholds(
                 if hardest < 0:
                     handed = report(stack, level, planes, filled)
                     filled += 1
-                elif least >= 1:
+                elif least >= 1 and left == 1:  # the last pick must finish every pair alone
+                    for w in range(planes):
+                        stack.branch[level, w] = _finishing(terms, work, lo, hi, -1, w, candidates[level, w])
+                elif least >= 1 and left:
                     _branch_on(terms, work[PAIR, hardest], work[LACK, hardest], left, stack, level, order)
             stopping = filled == len(stack.found) or (
                 level > 0 and (done > budget or level == LEVELS - 1 or 2 * hi - lo >= work.shape[1])
@@ -191,6 +214,7 @@ def _search_thresholds(
             terms, work, lo, hi, attribute, candidates, level
         )
         strike(stack, level, attribute)
+        stopping = done > budget + _OVERRUN
         if hopeful:
             descend(stack, level, planes, rules, attribute)
             end = hi
