@@ -13,8 +13,8 @@ from solverred.oracles.partition.simplified import Labelling
 from solverred.oracles.protocols import CriterionOracle, Settings
 from solverred.oracles.spatial.baselines import Certainty
 from solverred.oracles.spatial.coordinates import Coordinates, category_axes, class_axis
+from solverred.oracles.spatial.metric import Metric
 from solverred.oracles.spatial.oracle import SpatialOracle
-from solverred.oracles.spatial.tree import Metric
 from solverred.table.rows import Rows
 
 

@@ -14,6 +14,7 @@ from solverred.errors import InputError
 from solverred.model import bits
 from solverred.model.problem import Problem
 from solverred.model.pruning import core
+from solverred.oracles.arrays import count_meeting
 from solverred.oracles.protocols import Grade, Tallies
 from solverred.questions.state import Picks, State
 
@@ -43,22 +44,36 @@ class _Method:
         return int(np.argmax((scores + self.tie * (scores > 0)) / prices >= (scores / prices).max()))
 
 
-def _pair_count(problem: Problem, grade: Grade, tallies: Tallies) -> _Method:
-    cells = tallies.cells()
+def _prices(problem: Problem) -> np.ndarray:
+    return np.array(problem.constraints.costs, float) + 1e-9
+
+
+def _pair_count(state: State, tallies: Tallies) -> _Method:
+    problem, oracle, cells = state.problem, state.subject.oracle, tallies.cells()
     if cells is None:
         raise InputError("pair-count counts pairs of rows, and this criterion has a clause per row instead; use degree")
-    return _Method(0, lambda chosen, offered: (cells * (tallies.separated(chosen) > 0))[offered])
+    prices = _prices(problem)
+
+    def scores(chosen: int, offered: list[int]) -> np.ndarray:
+        # Only the best attribute that separates something new matters, and a few open pairs nearly always show it.
+        leader = offered[int(np.argmax((cells / prices)[offered]))]
+        separated = count_meeting([oracle.broken(chosen)], chosen, problem.width)
+        return (cells * ((separated if separated[leader] else tallies.separated(chosen)) > 0))[offered]
+
+    return _Method(0, scores)
 
 
-def _degree(problem: Problem, grade: Grade, tallies: Tallies) -> _Method:
-    return _Method(core(problem), lambda chosen, offered: tallies.separated(chosen)[offered])
+def _degree(state: State, tallies: Tallies) -> _Method:
+    return _Method(core(state.problem), lambda chosen, offered: tallies.separated(chosen)[offered])
 
 
-def _significance(problem: Problem, grade: Grade, tallies: Tallies) -> _Method:
+def _significance(state: State, tallies: Tallies) -> _Method:
+    problem, grade = state.problem, state.grade
     return _Method(core(problem), lambda chosen, offered: _beyond_ties(grade, grade.gains(chosen, offered)), grade.tie)
 
 
-def _significance_matrix(problem: Problem, grade: Grade, tallies: Tallies) -> _Method:
+def _significance_matrix(state: State, tallies: Tallies) -> _Method:
+    problem, grade = state.problem, state.grade
     needed = bits.members(core(problem))  # any other column of H[C] is all zeros
     first = bits.mask_of(np.compress((changes(grade, problem.everything, needed) > 0).all(axis=0), needed))
     return _Method(first, lambda chosen, offered: (changes(grade, chosen, offered) > 0).sum(axis=0))
@@ -79,8 +94,8 @@ def run(name: str, state: State, start: int) -> Picks | None:
         raise InputError(f"{name} counts rows, and a custom criterion only says true or false; use the default method")
     if name == "degree" and not oracle.no_requirements().clausal:
         raise InputError("degree counts clauses, and distances that add up give none; use significance or pair-count")
-    method = METHODS[name](problem, state.grade, oracle.tallies)
-    chosen, prices = start | method.first, np.array(constraints.costs, float) + 1e-9
+    method = METHODS[name](state, oracle.tallies)
+    chosen, prices = start | method.first, _prices(problem)
     order, stalls = bits.members(start) + bits.members(method.first & ~start), list[int]()
     while constraints.allows(chosen):
         if problem.preserves(chosen):

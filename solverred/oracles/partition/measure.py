@@ -18,8 +18,8 @@ from solverred.oracles.partition.pairs import list_nearest
 from solverred.oracles.partition.simplified import BLOCK_WORDS, SimplifiedTable
 from solverred.oracles.protocols import Approximations, Measure
 from solverred.oracles.spatial.baselines import Certainty
+from solverred.oracles.spatial.metric import Metric
 from solverred.oracles.spatial.space import Space
-from solverred.oracles.spatial.tree import Metric
 from solverred.table.columns import MISSING
 
 _RIVALS_PER_CLAUSE = 256

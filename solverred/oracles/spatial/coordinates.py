@@ -149,6 +149,7 @@ def distance_axes(rows: Rows, delta: float, scale: bool, ranges: Mapping[Any, An
     check_columns("ranges", ranges, [column.name for column in rows.conditions if column.numeric])
     axes: list[Axis] = []
     for column in rows.conditions:
+        checkpoint()
         check_numbers(column)
         if not column.numeric or (not delta and not column.exact):
             axes.append(Categories(column, gap, category_step(delta)))

@@ -18,8 +18,8 @@ from solverred.oracles.spatial.coordinates import (
     distance_axes,
     reach_of,
 )
+from solverred.oracles.spatial.metric import Metric
 from solverred.oracles.spatial.oracle import SpatialOracle
-from solverred.oracles.spatial.tree import Metric
 from solverred.table.columns import Column
 from solverred.table.rows import Rows
 

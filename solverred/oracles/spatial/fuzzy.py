@@ -22,9 +22,9 @@ from solverred.oracles.spatial.baselines import Certainty, Margin
 from solverred.oracles.spatial.coordinates import Axis, Coordinates, Numbers, class_axis, distance_axes
 from solverred.oracles.spatial.granules import Granules
 from solverred.oracles.spatial.measure import SpatialMeasure
+from solverred.oracles.spatial.metric import Metric
 from solverred.oracles.spatial.oracle import SpatialOracle
 from solverred.oracles.spatial.space import Space
-from solverred.oracles.spatial.tree import Metric
 from solverred.oracles.spatial.updater import SpatialUpdater
 from solverred.table.rows import Rows
 

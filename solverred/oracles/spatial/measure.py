@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ import numpy as np
 from solverred.model import bits
 from solverred.model.requirements import Requirements
 from solverred.oracles.protocols import Approximations, Measure
-from solverred.oracles.spatial.baselines import Ceiling, DecisionSet, Floor
+from solverred.oracles.spatial.baselines import RARE, Ceiling, DecisionSet, Floor
 from solverred.oracles.spatial.granules import Granules
 from solverred.oracles.spatial.space import Space
 
@@ -28,12 +27,16 @@ class SpatialMeasure(Measure):
         return self._granules.coordinates.repeats()
 
     def worse(self, chosen: int, among: np.ndarray | None = None) -> np.ndarray:
-        granules = self._granules
+        granules, space, decisions = self._granules, self._granules.space, self._granules.coordinates.decisions
         worse = np.zeros(granules.size, bool)
-        tree = granules.index(chosen, math.inf if among is None else int(among.sum()))
-        queries = tree.rows if among is None else tree.rows[among[tree.rows]]
+        tree, queries = granules.asking(chosen, among)
         for baseline in granules.demanding:
-            worse[granules.space.one_each(tree, baseline, queries[~worse[queries]])[:, 0]] = True
+            if queries is tree.rows and space.halves(tree, baseline):
+                worse |= space.mixed(tree, decisions) & baseline.consistent(decisions)
+            else:
+                worse[space.one_each(tree, baseline, queries[~worse[queries]])[:, 0]] = True
+        if among is None:
+            granules.note_worse(chosen, worse.copy())
         return worse
 
     def row_weights(self) -> np.ndarray:
@@ -61,8 +64,11 @@ class SpatialMeasure(Measure):
         granules.space.settle(tree, met, tree.rows, decisions)
         alive, pure = granules.coordinates.alive(), met.consistent(decisions)
         for decision in np.unique(decisions[alive]).astype(int).tolist():
-            own = decisions == decision
-            yield decision, own & pure, own | (alive & met.excused[: granules.size, decision])
+            own, column = decisions == decision, met.excuses.columns[decision]
+            upper = own | (alive & met.excuses.met[: granules.size, column] & (column != RARE))
+            for row in np.flatnonzero(own).tolist() if column == RARE else ():
+                upper[granules.space.granule(tree, row, False, decision, decision)] = True
+            yield decision, own & pure, upper
 
     def subtables(self) -> tuple[np.ndarray, list[Hashable]]:
         coordinates = self._granules.coordinates

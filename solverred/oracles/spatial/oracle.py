@@ -6,6 +6,8 @@ It asks a k-d tree for the rows that each one objects to.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
 from typing import Self
 
 import numpy as np
@@ -16,11 +18,13 @@ from solverred.model.requirements import HANDFUL, Requirements
 from solverred.oracles.arrays import count_meeting
 from solverred.oracles.protocols import CriterionOracle, Settings
 from solverred.oracles.spatial.baselines import Certainty
+from solverred.oracles.spatial.cells import count_cells
 from solverred.oracles.spatial.coordinates import Coordinates
-from solverred.oracles.spatial.granules import Granules
+from solverred.oracles.spatial.granules import SOME_QUERIES, Granules
 from solverred.oracles.spatial.measure import SpatialMeasure
+from solverred.oracles.spatial.metric import Metric
 from solverred.oracles.spatial.space import Space
-from solverred.oracles.spatial.tree import Metric
+from solverred.oracles.spatial.tree import Tree
 from solverred.oracles.spatial.updater import SpatialUpdater
 
 _RUN = 16
@@ -29,8 +33,8 @@ _FIRST_RUNS = 32
 """How many runs are asked about first. A set that fails badly shows it at once, and the number doubles from there."""
 _PARTNERS = 2
 """How many objections of each row are taken."""
-_MOST_PAIRS = 32 * HANDFUL
-"""A handful is picked from at most so many pairs of each block."""
+_MOST_PAIRS, _MOST_TERMS = 32 * HANDFUL, 1 << 20
+"""A handful is picked from at most so many pairs, and on a wide table from fewer, with so many terms in all."""
 _PROBES = 32
 """The cost of listing is estimated from so many rows."""
 _QUERY_EFFORT = 30.0
@@ -78,18 +82,36 @@ class SpatialOracle(CriterionOracle):
         return self._granules.no_requirements()
 
     def broken(self, chosen: int) -> Requirements:
-        granules = self._granules
-        tree, found = granules.index(chosen), self.no_requirements()
-        starts = self._random.permutation(np.arange(0, len(tree.rows), _RUN))
-        at, batch = 0, _FIRST_RUNS
-        while at < len(starts) and not len(found):
-            positions = (np.sort(starts[at : at + batch])[:, None] + np.arange(_RUN)).ravel()
-            queries = tree.rows[positions[positions < len(tree.rows)]]
+        granules, found = self._granules, list[Requirements]()
+        most = max(min(_MOST_PAIRS, _MOST_TERMS // self.width), HANDFUL)
+        for tree, queries in self._queries(chosen):
             for baseline in granules.demanding:
-                for pairs in granules.space.offending(tree, baseline, queries, _PARTNERS):
-                    found += granules.requirements(self._distinct(pairs[:_MOST_PAIRS]), baseline.mirrored)
+                if blocks := list(filter(len, granules.space.offending(tree, baseline, queries, _PARTNERS))):
+                    pairs = self._distinct(np.concatenate(blocks)[:most])
+                    found.append(granules.requirements(pairs, baseline.mirrored))
+            if found:
+                return reduce(add, found).handful()
+        granules.note_worse(chosen, np.zeros(granules.size, bool))
+        return self.no_requirements()
+
+    def _queries(self, chosen: int) -> Iterator[tuple[Tree, np.ndarray]]:
+        """Every row that can fare worse, in batches. The first few need no tree of their own."""
+        granules = self._granules
+        if granules.size > SOME_QUERIES and granules.suspects(chosen) is None and (tree := granules.borrowed(chosen)):
+            yield from ((tree, queries) for queries in self._in_batches(tree.rows, _FIRST_RUNS, SOME_QUERIES // _RUN))
+            tree, rows = granules.asking(chosen, None)
+            yield from ((tree, queries) for queries in self._in_batches(rows, SOME_QUERIES // _RUN))
+        else:
+            tree, rows = granules.asking(chosen, None)
+            yield from ((tree, queries) for queries in self._in_batches(rows, _FIRST_RUNS))
+
+    def _in_batches(self, rows: np.ndarray, batch: int, most: int | None = None) -> Iterator[np.ndarray]:
+        """Random runs of the rows, `most` in all: first a `batch` of them, and then twice as many each time."""
+        starts, at = self._random.permutation(np.arange(0, len(rows), _RUN))[:most], 0
+        while at < len(starts):
+            positions = (np.sort(starts[at : at + batch])[:, None] + np.arange(_RUN)).ravel()
+            yield rows[positions[positions < len(rows)]]
             at, batch = at + batch, 2 * batch
-        return found.handful()
 
     def _distinct(self, pairs: np.ndarray) -> np.ndarray:
         """Under a symmetric relation two rows may object to each other, which is one requirement."""
@@ -100,22 +122,28 @@ class SpatialOracle(CriterionOracle):
 
     def all_broken(self, chosen: int, longest: SizeCap = no_cap, once: bool = True) -> Iterator[Requirements]:
         granules = self._granules
-        tree = granules.index(chosen)
+        tree, queries = granules.asking(chosen, None)
         for baseline in granules.demanding:
-            for pairs in granules.space.offending(tree, baseline, tree.rows, len(tree.rows)):
+            for pairs in granules.space.offending(tree, baseline, queries, len(tree.rows)):
                 if once and granules.symmetric:
                     pairs = pairs[granules.leads(pairs) | ~granules.calls_for(baseline, pairs[:, ::-1])]
                 yield granules.requirements(pairs, baseline.mirrored)
 
     def listing_cost(self, chosen: int) -> float:
-        tree, space = self._granules.index(chosen), self._granules.space
-        step = 1 + len(tree.rows) // _PROBES
-        probes = tree.rows[::step].copy()
+        tree, space = self._granules.index(chosen, _PROBES), self._granules.space
+        rows = tree.rows[self._granules.coordinates.alive()[tree.rows]]
+        step = 1 + len(rows) // _PROBES
+        probes = rows[::step].copy()
         blocks = (space.offending(tree, baseline, probes, len(tree.rows)) for baseline in self._granules.demanding)
         return self.call_cost + step * sum(len(pairs) for each in blocks for pairs in each) * (30.0 + 2 * self.width)
 
     def separated(self, chosen: int) -> np.ndarray:
+        if not chosen and not self._granules.symmetric:  # each cell is then a requirement of its own
+            return self.cells()
         return count_meeting(self.all_broken(chosen), chosen, self.width)
 
     def cells(self) -> np.ndarray:
-        return count_meeting(self.all_broken(0, once=False), 0, self.width)
+        granules = self._granules
+        if any(len(baseline.excuses.met) for baseline in granules.demanding):
+            return count_meeting(self.all_broken(0, once=False), 0, self.width)
+        return np.sum([count_cells(granules, baseline) for baseline in granules.demanding], axis=0)

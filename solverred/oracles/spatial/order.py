@@ -20,8 +20,8 @@ from solverred.oracles.spatial.coordinates import (
     check_columns,
     check_numbers,
 )
+from solverred.oracles.spatial.metric import Metric
 from solverred.oracles.spatial.oracle import SpatialOracle
-from solverred.oracles.spatial.tree import Metric
 from solverred.table.columns import Column
 from solverred.table.rows import Rows
 

@@ -25,15 +25,16 @@ class SpatialUpdater:
 
     def _objections(self, baseline: Certainty, row: int, chosen: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows in the granule of `row` that it objects to, and the rows that object to it in theirs."""
-        decisions = self._granules.coordinates.decisions
+        space, decisions = self._granules.space, self._granules.coordinates.decisions
         own = self._granule(row, chosen, baseline.mirrored, *baseline.bounds[:, row])
-        own = own[baseline.objects_to(np.full(len(own), row), decisions[own])]
+        own = own[space.objects(baseline, np.full(len(own), row), decisions[own])]
         theirs = self._granule(row, chosen, not baseline.mirrored)
-        return own, theirs[baseline.objects_to(theirs, np.full(len(theirs), decisions[row]))]
+        return own, theirs[space.objects(baseline, theirs, np.full(len(theirs), decisions[row]))]
 
     def add(self, values: list[Any]) -> Change | None:
         granules, coordinates, row = self._granules, self._granules.coordinates, self._granules.size
         cells = values[: granules.width]
+        granules.rows_changed()
         if coordinates.subtable_axis is not None:
             cells.append(row % self._blocks if self._blocks else coordinates.rows.group_of(values))
         if (case := coordinates.append(cells, values)) is None:
@@ -48,6 +49,7 @@ class SpatialUpdater:
                 baseline.admit(np.full(len(own), row), decisions[own])
                 baseline.admit(theirs, np.full(len(theirs), decisions[row]))
                 relaxed |= len(theirs) > 0
+            baseline.enlist(granules.numbers[row : row + 1], decisions)
         return Change(relaxed=relaxed, case=case)
 
     def broken_at(self, row: int, chosen: int) -> Requirements:
@@ -63,6 +65,7 @@ class SpatialUpdater:
         if self._blocks:
             return None  # every later row moves to another block
         granules, decisions, doubted = self._granules, self._granules.coordinates.decisions, []
+        granules.rows_changed()
         for baseline in granules.baselines:
             theirs = self._granule(row, granules.everything, not baseline.mirrored)
             theirs = theirs[baseline.may_rest_on(theirs, decisions, decisions[row])]
@@ -70,7 +73,7 @@ class SpatialUpdater:
         if not granules.coordinates.release(row):
             return None
         if tightened := any(map(len, doubted)):
-            tree = granules.index(granules.everything)
+            tree = granules.index(granules.everything, sum(map(len, doubted)))
             for baseline, rows in zip(granules.baselines, doubted, strict=True):
                 granules.space.settle(tree, baseline, rows, decisions)
         return Change(relaxed=True, tightened=tightened)
