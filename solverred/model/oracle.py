@@ -78,6 +78,10 @@ class Oracle(ABC):
         """A short cut, where there is one: for each attribute that a preserving set needs, a requirement to show it."""
         return self.no_requirements()
 
+    def completing(self, failing: int, offered: int) -> int | None:
+        """A short cut, where there is one: the offered attributes that would each make a failing set preserve."""
+        return None
+
     @property
     def listing(self) -> Listing | None:
         return None

@@ -35,7 +35,8 @@ class Monotone(CriterionOracle):
 
     def broken(self, chosen: int) -> Requirements:
         everything = (1 << self.width) - 1
-        failing = self.maximal_failing(chosen, self._random.permutation(bits.members(everything & ~chosen)).tolist())
+        others = np.flatnonzero(~bits.to_flags(bits.to_words([chosen], self.width), self.width))
+        failing = self.maximal_failing(chosen, self._random.permutation(others).tolist())
         return Clauses.of(self.width, [] if failing is None else [everything & ~failing])
 
     def maximal_failing(self, chosen: int, others: list[int]) -> int | None:

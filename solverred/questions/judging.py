@@ -104,12 +104,12 @@ def explain(state: State, chosen: int, clock: Clock) -> Explanation:
 
 def _reason(state: State, chosen: int, attribute: int) -> Reason:
     problem, subject, rest = state.problem, state.subject, chosen & ~(1 << attribute)
-    needed, required = not problem.preserves(rest), bool(problem.constraints.required >> attribute & 1)
-    offered = problem.constraints.open_to(rest) & ~chosen if needed and not required else 0
     confused: Labels = ()
-    if subject.oracle.measure:
+    if subject.oracle.measure:  # first, since an oracle that knows these rows need ask about no others
         lost = notes.worse_off(state, rest)
         confused = subject.labels_of(lost & ~notes.worse_off(state, chosen) if state.is_tolerant else lost)
+    needed, required = not problem.preserves(rest), bool(problem.constraints.required >> attribute & 1)
+    offered = problem.constraints.open_to(rest) & ~chosen if needed and not required else 0
     return Reason(
         attribute=subject.names[attribute],
         needed=needed,
@@ -127,6 +127,8 @@ def _completing(problem: Problem, failing: int, offered: int) -> int:
     listing = problem.oracle.listing
     if not offered or problem.store.complete:
         return offered
+    if (found := problem.oracle.completing(failing, offered)) is not None:
+        return found
     if listing and listing.listing_cost(failing) < offered.bit_count() * problem.oracle.call_cost:
         for broken in listing.all_broken(failing):
             offered &= broken.completing(failing)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from solverred.common.clock import checkpoint
 from solverred.common.options import is_hashable
 from solverred.errors import InputError
 from solverred.table import numerals
@@ -295,7 +296,11 @@ def columns_of(frame: pd.DataFrame) -> list[Column]:
         block = in_native_order(frame.to_numpy()).T
         ranges = block.min(axis=1).tolist(), block.max(axis=1).tolist()
         return list(map(Column.of_integers, frame.columns.tolist(), block, *ranges))
-    return [Column.of(name, cells) for name, cells in frame.items()]
+    columns = []
+    for name, cells in frame.items():
+        checkpoint()
+        columns.append(Column.of(name, cells))
+    return columns
 
 
 def combined(columns: Sequence[Column]) -> Column:
