@@ -163,7 +163,7 @@ def _parameters(answer):
 
 
 def _remembered(problem, question):
-    path = Path(f"{problem.name} {problem.criterion} {question.__name__}.pickle")
+    path = Path(f"{problem.name} {problem.criterion} {problem.options} {question.__name__}.pickle")
     if not path.exists():
         path.write_bytes(pickle.dumps(question(problem.builder()())))
     return pickle.loads(path.read_bytes())

@@ -6,8 +6,8 @@ import numpy as np
 
 from instances import generators
 
+from . import cliffs, criteria_and_rules, ours, peers, references, tolerance
 from . import comparisons as compare
-from . import criteria_and_rules, ours, peers, references, tolerance
 from .cases import Case, at_most, faster, within
 from .comparisons import FINISHES_SLOWLY, as_peer, asking, side
 from .inputs import CRITERIA, Problem, generated, row_sample
@@ -284,6 +284,6 @@ GROUPS = {
     for group in (
         *(count, listing, keys, minimum, tables, million, hiva, startup, related_family, dominance, neighborhood),
         *(updates, costs, max_loss, reading, selector, sweep, heuristic, auto, threads, grid_small, grid_large, unseen),
-        *(criteria_and_rules.criteria, criteria_and_rules.rules, tolerance.tolerance),
+        *(criteria_and_rules.criteria, criteria_and_rules.rules, tolerance.tolerance, cliffs.cliffs),
     )
 }
