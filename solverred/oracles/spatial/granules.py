@@ -85,7 +85,7 @@ class Granules:
             among = suspects if among is None else among & suspects
         if among is None:
             return (tree := self.index(chosen)), tree.rows
-        tree = self.index(chosen, np.count_nonzero(among))
+        tree = self.index(chosen, int(np.count_nonzero(among)))
         return tree, tree.rows[among[tree.rows]]
 
     def calls_for(self, baseline: Certainty, pairs: np.ndarray) -> np.ndarray:

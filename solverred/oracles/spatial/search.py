@@ -264,7 +264,7 @@ def search(
             _narrow(tree, batch, metric.power, request.first, node)
         count, start, stop = waiting[-1] if leaf >= 0 else 0, nodes[node, START], nodes[node, STOP]
         while position < count:
-            at, position, steps = np.int64(waiting[position]), position + 1, steps + per_test
+            at, position, steps = int(waiting[position]), position + 1, steps + per_test
             words, unread = (0, start) if is_flat else (_in_windows(tree, batch, has_gaps, leaf, at), stop)
             while (words or unread < stop) and limits[at] >= 0:
                 if is_flat:

@@ -78,11 +78,11 @@ def build(values: np.ndarray, attributes: np.ndarray, rows: np.ndarray, weights:
         checkpoint()
         _split(values, lines, weights, LEAF, least, _CELLS, order, spare, nodes, pending, state)
     _, count, leaves, depth = state.tolist()
-    own, boxes = np.arange(len(lines)), np.empty((2, count, len(lines)))
+    own, (low, high) = np.arange(len(lines)), np.empty((2, count, len(lines)))
     own[-1] = -1
     points, bitmaps = np.empty((len(lines), len(rows) + LANES)), bits.aligned(leaves, len(lines) * SETS * LANES)
     rounding = np.empty((2, len(lines))), np.empty((2, BINS))
-    tree = Tree(points, attributes, own[:-1], own, order, nodes[:count], *boxes, bitmaps, *rounding, depth)
+    tree = Tree(points, attributes, own[:-1], own, order, nodes[:count], low, high, bitmaps, *rounding, depth)
     step = 1 + _CELLS // (len(rows) + LEAF)
     for first in range(0, len(lines), step):
         checkpoint()
@@ -92,7 +92,7 @@ def build(values: np.ndarray, attributes: np.ndarray, rows: np.ndarray, weights:
 
 def flat(values: np.ndarray, attributes: np.ndarray, rows: np.ndarray) -> Tree:
     """The first rows of `values` as one leaf, copying nothing: for a single query that beats building a tree."""
-    boxes = np.array([[[-np.inf]], [[np.inf]]])
+    boxes = np.array([[-np.inf]]), np.array([[np.inf]])
     nodes, nothing = np.array([[0, len(rows), 1, 1, 0, -1, 0]]), np.empty((0, 0))
     no_bitmaps = np.empty((0, 0), np.int64)
     return Tree(values, attributes, attributes, np.array([-1]), rows, nodes, *boxes, no_bitmaps, nothing, nothing, 1)
