@@ -82,8 +82,12 @@ class Budget:
         self._limit, self._searched, self.is_complete = self._clock.limit, 0.0, True
 
     @classmethod
-    def of(cls, time_limit: float | Literal["auto"] | None, searches: int) -> Budget:
-        return cls(_SEARCH_SECONDS, searches, False) if time_limit == "auto" else cls(time_limit, searches)
+    def of(cls, time_limit: float | Literal["auto"] | None, searches: int, spent: float) -> Budget:
+        """`spent` has gone on making the folds, which a limit that is given covers too."""
+        if time_limit == "auto":
+            return cls(_SEARCH_SECONDS, searches, False)
+        limit = Clock(time_limit).limit
+        return cls(max(limit - spent, min(limit, _LEAST_FOR_ALL)), searches)
 
     @contextmanager
     def all_work(self) -> Iterator[None]:

@@ -143,7 +143,7 @@ def sweep(
     split = Folds(table, folds, options, scoring="accuracy")
     if not any(column.numeric for column in split.columns.values()):
         raise InputError("delta measures distances between numbers, and no condition is numeric; use evaluate instead")
-    budget, judges = Budget.of(time_limit, len(radii) * (len(split) + 1)), split.judges
+    budget, judges = Budget.of(time_limit, len(radii) * (len(split) + 1), clock.seconds), split.judges
     whole, found, scores, full, majorities = list[Result](), [], [], [], []
     with budget.all_work():
         whole += _along(split, criteria, method, solver, budget)

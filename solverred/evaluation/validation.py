@@ -170,7 +170,8 @@ def evaluate(
     ]:
         raise InputError(f"{unheeded[0]} does not apply to a method of your own; drop it")
     split = Folds(table, folds, options, repeats, scoring, classifiers)
-    budget, context = Budget.of(time_limit, len(split)), dict[str, Any](rows=len(split.classes), notes=())
+    budget = Budget.of(time_limit, len(split), clock.seconds)
+    context = dict[str, Any](rows=len(split.classes), notes=())
     choices, scores, guesses = [], [], []
     with budget.all_work():
         if isinstance(method, str) and method != "select":

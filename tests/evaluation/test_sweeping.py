@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import solverred as sr
-from solverred.evaluation.folds import Fold
+from solverred.common.clock import Clock
+from solverred.evaluation.folds import Fold, Folds
 from solverred.evaluation.sweeping import DELTAS
 from tests.evaluation.samples import instance
 from tests.interruptions import ticking_clock
@@ -112,3 +113,15 @@ def test_the_time_limit_keeps_what_is_finished(limit):
         result = sr.sweep(WINE, time_limit=limit)
     assert not result.complete and result.suggested_delta is None and "of 10 folds finished" in str(result)
     assert len(result.to_frame()) == len(result.points) and (result.points or not limit)
+
+
+def test_the_time_limit_covers_making_the_folds(monkeypatch):
+    def slow_folds(*arguments, **options):
+        for _ in range(2950):
+            Clock()  # reads the time, which makes it pass
+        return Folds(*arguments, **options)
+
+    monkeypatch.setattr("solverred.evaluation.sweeping.Folds", slow_folds)
+    with ticking_clock():
+        result = sr.sweep(WINE, time_limit=300)
+    assert not result.complete and result.seconds < 320
