@@ -36,6 +36,8 @@ _COMPARED = 128
 """How many open pairs compete for the branching. They are sorted by hardness, so later ones rarely win."""
 _OVERRUN = 1 << 22
 """A node's branches may take this much over the budget before it is handed back, which only a wide table's do."""
+_WORD_EFFORT = 16
+"""The effort of reading one pair's terms for a word of attributes, which on a wide table miss the cache."""
 _HELD_COPIES = 12
 """The levels together have room for so many copies of the pairs. A subtree that needs more hands back its frontier."""
 
@@ -59,23 +61,31 @@ def _supply(terms: np.ndarray, pair: int, lack: int, candidates: np.ndarray, lev
 
 
 @inlined
-def _finishing(terms: np.ndarray, work: np.ndarray, lo: int, hi: int, attribute: int, w: int, alive: int) -> int:
-    """Which of the `alive` in word `w` give each pair all that it lacks, after `attribute` unless that is -1."""
-    while alive and lo < hi:
-        given = terms[work[PAIR, lo], attribute] if attribute >= 0 else 0
-        alive &= _reaching(terms, work[PAIR, lo], w, work[LACK, lo] - given)
-        lo += 1
-    return alive
+def _finishing(
+    terms: np.ndarray, work: np.ndarray, lo: int, hi: int, attribute: int, w: int, alive: int
+) -> tuple[int, int]:
+    """Which of the `alive` in word `w` give each pair all that it lacks, after `attribute` unless that is -1.
+
+    Also returns how many pairs it took to tell.
+    """
+    at = lo
+    while alive and at < hi:
+        given = terms[work[PAIR, at], attribute] if attribute >= 0 else 0
+        alive &= _reaching(terms, work[PAIR, at], w, work[LACK, at] - given)
+        at += 1
+    return alive, at - lo
 
 
 @inlined
 def _one_more_finishes(
     terms: np.ndarray, work: np.ndarray, lo: int, hi: int, attribute: int, candidates: np.ndarray, level: int
-) -> bool:
-    w = 0
-    while w < candidates.shape[1] and not _finishing(terms, work, lo, hi, attribute, w, candidates[level, w]):
-        w += 1
-    return w < candidates.shape[1]
+) -> tuple[bool, int]:
+    """Also returns the effort of the words after the first, which a branch's flat price does not cover."""
+    w = alive = effort = 0
+    while w < candidates.shape[1] and not alive:
+        alive, read = _finishing(terms, work, lo, hi, attribute, w, candidates[level, w])
+        w, effort = w + 1, effort + (_WORD_EFFORT * read if w else 0)
+    return alive != 0, effort
 
 
 @inlined
@@ -192,7 +202,7 @@ def _search_thresholds(
                     filled += 1
                 elif least >= 1 and left == 1:  # the last pick must finish every pair alone
                     for w in range(planes):
-                        stack.branch[level, w] = _finishing(terms, work, lo, hi, -1, w, candidates[level, w])
+                        stack.branch[level, w] = _finishing(terms, work, lo, hi, -1, w, candidates[level, w])[0]
                 elif least >= 1 and left:
                     _branch_on(terms, work[PAIR, hardest], work[LACK, hardest], left, stack, level, order)
             stopping = filled == len(stack.found) or (
@@ -209,10 +219,10 @@ def _search_thresholds(
             level -= 1
             retreat(stack, level)
             continue
-        done += 8 * parts
-        hopeful = room - costs[attribute] >= 2 * costs[first_member(candidates, level, planes)] or _one_more_finishes(
-            terms, work, lo, hi, attribute, candidates, level
-        )
+        hopeful, effort = room - costs[attribute] >= 2 * costs[first_member(candidates, level, planes)], 0
+        if not hopeful:
+            hopeful, effort = _one_more_finishes(terms, work, lo, hi, attribute, candidates, level)
+        done += 8 * parts + effort
         strike(stack, level, attribute)
         stopping = done > budget + _OVERRUN
         if hopeful:
