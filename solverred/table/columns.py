@@ -285,22 +285,27 @@ class Column:
 
 
 def columns_of(frame: pd.DataFrame) -> list[Column]:
-    """Encode every column. A wide frame of whole numbers is read as one block, since each Series has its price."""
-    kinds = set(frame.dtypes)
-    if (
-        0 < len(frame) < _SHORT_FRAME
-        and len(kinds) == 1
-        and isinstance(kind := kinds.pop(), np.dtype)
-        and kind.kind in "iu"
-    ):
-        block = in_native_order(frame.to_numpy()).T
-        ranges = block.min(axis=1).tolist(), block.max(axis=1).tolist()
-        return list(map(Column.of_integers, frame.columns.tolist(), block, *ranges))
-    columns = []
-    for name, cells in frame.items():
+    """Encode every column. A short frame's numbers are read a block at a time, since each Series has its price."""
+    names, columns, blocks = frame.columns.tolist(), dict[int, Column](), dict[np.dtype, list[int]]()
+    for at, kind in enumerate(frame.dtypes if 0 < len(frame) < _SHORT_FRAME else ()):
+        if isinstance(kind, np.dtype) and kind.kind in "iuf" and kind.isnative:
+            blocks.setdefault(kind, []).append(at)
+    for kind, places in blocks.items():
+        block, named = _part(frame, places).to_numpy().T, [names[at] for at in places]
+        if kind.kind == "f":
+            columns.update(zip(places, map(Column.of, named, block), strict=True))
+        else:
+            ranges = block.min(axis=1).tolist(), block.max(axis=1).tolist()
+            columns.update(zip(places, map(Column.of_integers, named, block, *ranges), strict=True))
+    rest = [at for at in range(len(names)) if at not in columns]
+    for at, (name, cells) in zip(rest, _part(frame, rest).items() if rest else (), strict=True):
         checkpoint()
-        columns.append(Column.of(name, cells))
-    return columns
+        columns[at] = Column.of(name, cells)
+    return [columns[at] for at in range(len(names))]
+
+
+def _part(frame: pd.DataFrame, places: list[int]) -> pd.DataFrame:
+    return frame if len(places) == frame.shape[1] else frame.iloc[:, places]
 
 
 def combined(columns: Sequence[Column]) -> Column:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import solverred as sr
+from solverred.table.columns import Column, columns_of
 from tests.conftest import CHECKOUT
 
 ZOO = pd.read_csv(CHECKOUT / "instances/zoo.csv")
@@ -63,3 +64,14 @@ def test_a_mask_is_not_taken_for_positions_and_may_cover_identifiers():
     assert sr.Reducer(np.array([[0, 0, 0], [0, 1, 1]])).verify([False, True]).attributes == (1,)
     reducer = sr.Reducer(ZOO.assign(name=[f"n{row}" for row in ZOO.index])[["name", "Legs", "Tail", "Type"]])
     assert reducer.verify([False, True, False]).attributes == reducer.verify([True, False]).attributes == ("Legs",)
+
+
+def test_columns_read_in_blocks_are_those_read_one_by_one():
+    random, kinds = np.random.default_rng(0), ["i1", "u8", "i8", "f2", "f4", "f8", ">f8", "Int64", "str", "bool"] * 3
+    cells = [pd.Series(random.integers(100, size=9) / (10 if "f" in kind else 1)).astype(kind) for kind in kinds]
+    frame = pd.concat(cells, axis=1)
+
+    def facts(column):
+        return column.name, column.numeric, column.precision, column.listed_levels(), column.codes.tolist()
+
+    assert list(map(facts, columns_of(frame))) == [facts(Column.of(*each)) for each in frame.items()]
