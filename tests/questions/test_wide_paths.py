@@ -37,7 +37,7 @@ def test_thresholds_with_more_candidates_than_are_sorted(monkeypatch, kind, over
     search, random = thresholds._search_thresholds, Random(0)
     if overruns:
         spent = -thresholds._OVERRUN
-        monkeypatch.setattr(thresholds, "_search_thresholds", lambda *given: search(*given[:7], spent, *given[8:]))
+        monkeypatch.setattr(thresholds, "_search_thresholds", lambda *given: search(*given[:6], spent, *given[7:]))
     for case in cases(5, larger, kind, 30, 10):
         case.settings["delta"] = random.choice([0.1, 0.2, 0.4])
         case.wishes = random_wishes(random, case.meaning().names, False) if random.random() < 0.4 else {}

@@ -139,7 +139,6 @@ def _branch_on(terms: np.ndarray, pair: int, lack: int, left: int, stack: Stack,
 @kernel
 def _search_thresholds(
     terms: np.ndarray,
-    columns: np.ndarray,
     needs: np.ndarray,
     rules: Rules,
     stack: Stack,
@@ -153,8 +152,8 @@ def _search_thresholds(
 ) -> tuple[int, int, int]:
     """Search one subtree. Returns the work done, how far `stack.found` is filled, and the length of the frontier.
 
-    `columns` is `terms` transposed. A level's pairs are `work[:, marks[level]:marks[level + 1]]`: the open ones and,
-    when listing, which is of minimal sets only, those that one chosen attribute alone keeps closed.
+    A level's pairs are `work[:, marks[level]:marks[level + 1]]`: the open ones and, when listing, which is of minimal
+    sets only, those that one chosen attribute alone keeps closed.
     """
     candidates, costs, planes, size = stack.candidates, rules.costs, len(stack.chosen), len(needs)
     parts, minimal = terms.shape[1] // LANES, len(stack.found) > 1
@@ -165,7 +164,7 @@ def _search_thresholds(
         rest = stack.chosen[w]
         while rest:
             for pair in range(size):
-                term = columns[64 * w + lowest_bit(rest), pair]
+                term = terms[pair, 64 * w + lowest_bit(rest)]
                 work[LACK, pair] -= term
                 work[LARGEST, pair] = max(work[LARGEST, pair], term)
             rest &= rest - 1
@@ -229,7 +228,7 @@ def _search_thresholds(
             descend(stack, level, planes, rules, attribute)
             end = hi
             for at in range(lo, hi):
-                term = columns[attribute, work[PAIR, at]]
+                term = terms[work[PAIR, at], attribute]
                 lack, largest = work[LACK, at] - term, max(work[LARGEST, at], term)
                 work[PAIR, end], work[LACK, end], work[LARGEST, end] = work[PAIR, at], lack, largest
                 end += lack + (largest if minimal else 0) > 0
@@ -251,10 +250,9 @@ class ThresholdSearch(TreeSearch):
             terms, needs = np.concatenate((self.terms, terms)), np.concatenate((self.needs, needs))
         order = np.argsort(terms.sum(axis=1) / needs, kind="stable")
         self.terms, self.needs, self.size = terms[order], needs[order], len(order)
-        self.columns = np.ascontiguousarray(self.terms.T)
 
     def _kernel(self, stack: Stack, limit: int, tally: np.ndarray) -> Kernel:
         work = np.empty((3, _HELD_COPIES * self.size + LANES), np.int64)
         scratch = work, np.empty(LEVELS + 1, np.int64), np.empty(self.width, np.int64)
-        held = self.terms, self.columns, self.needs, self.rules, stack
+        held = self.terms, self.needs, self.rules, stack
         return lambda subtree, budget, filled: _search_thresholds(*held, subtree, limit, budget, filled, *scratch)
