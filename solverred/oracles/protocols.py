@@ -120,6 +120,10 @@ class Measure(ABC):
         worse = self.worse(chosen, self.consistent() if among is None and only_consistent else among)
         return int(np.count_nonzero(worse)), worse
 
+    def losses_with(self, chosen: int, offered: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
+        """A short cut, where there is one: the weight of the rows that fare worse with each further attribute."""
+        return None
+
     @abstractmethod
     def row_weights(self) -> np.ndarray:
         """Per row, how many rows always fare as it does. One of them has the count, and the others have 0."""

@@ -106,8 +106,12 @@ class Tolerant(Monotone):
 
     def losses_with(self, chosen: int, offered: list[int]) -> np.ndarray:
         """The loss that each offered attribute would leave, if it alone were added."""
-        if len(offered) > _FEW_ATTRIBUTES and (shortfall := self._shortfall(chosen)):
-            return shortfall.losses(np.array(offered, np.int64))
+        if len(offered) > _FEW_ATTRIBUTES:
+            attributes = np.array(offered, np.int64)
+            if (found := self._rows.losses_with(chosen, attributes, self._weights)) is not None:
+                return found
+            if shortfall := self._shortfall(chosen):
+                return shortfall.losses(attributes)
         among, losses = self._rows.loss(chosen, self._only_consistent)[1], []
         for attribute in offered:
             checkpoint()

@@ -22,6 +22,7 @@ LIMITS = {
     "oracle.SOME_QUERIES": (32,),
     "oracle._FIRST_RUNS": (1,),
     "oracle._MOST_TERMS": (1, 1 << 20),
+    "losses._STEPS": (1, 10**7),
     "space._STEPS": (0, 2000),
     "space._BLOCK": (1, 50),
     "space._LEAST_BATCH": (1, 20, 1024),
@@ -87,6 +88,19 @@ def test_the_rows_that_fare_worse_under_growing_sets(shrink, kind):
                 chosen, worse = bits.mask_of(order[:size]), meaning.worse(frozenset(f"a{at}" for at in order[:size]))
                 assert bool(len(oracle.broken(chosen))) == worse.any()
                 assert oracle.measure.worse(chosen).tolist() == worse.tolist()
+
+
+@pytest.mark.parametrize("kind", SPATIAL[:-1])
+def test_the_loss_with_each_further_attribute(shrink, kind):
+    random = Random(0)
+    for case in cases(6, spatial, kind, 60):
+        shrink(random)
+        meaning, measure = case.meaning(), case.reducer().problem.oracle.measure
+        for size in range(5):
+            chosen, weights = random.sample(range(5), size), np.array(random.choices(range(3), k=60))
+            offered = random.choices([at for at in range(5) if at not in chosen], k=120)  # enough for any listing
+            expected = [weights @ meaning.worse(frozenset(f"a{at}" for at in (*chosen, added))) for added in offered]
+            assert measure.losses_with(bits.mask_of(chosen), np.array(offered), weights).tolist() == expected
 
 
 @pytest.mark.parametrize("rows", [None, 70])

@@ -15,7 +15,8 @@ def test_attributes_tried_on_the_shortfall(monkeypatch, kind):
     monkeypatch.setattr("solverred.oracles.tolerant._FIRST_TRIED", 1)
     random = Random(0)
     for case in cases(3, larger, kind, 40, 6):
-        case.wishes = {"max_loss": random.choice([0.03, 0.1, 0.3])}
+        monkeypatch.setattr("solverred.oracles.spatial.losses._MOST_PAIRS", random.choice([0, 1000]))
+        case.wishes = {"max_loss": random.choice([0.03, 0.1, 0.3]) * (case.kind not in GRADED)}
         problem = case.problem()
         for question in (checks.minimum, checks.reducts, checks.heuristic, checks.explain, checks.tradeoff):
             checks.ask(question, case.reducer(), problem, random.choice(["native", "sat"]), random)

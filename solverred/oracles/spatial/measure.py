@@ -10,6 +10,7 @@ import numpy as np
 from solverred.model import bits
 from solverred.model.requirements import Requirements
 from solverred.oracles.protocols import Approximations, Measure
+from solverred.oracles.spatial import losses
 from solverred.oracles.spatial.baselines import RARE, Ceiling, DecisionSet, Floor
 from solverred.oracles.spatial.granules import Granules
 from solverred.oracles.spatial.space import Space
@@ -38,6 +39,9 @@ class SpatialMeasure(Measure):
         if among is None:
             granules.note_worse(chosen, worse.copy())
         return worse
+
+    def losses_with(self, chosen: int, offered: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
+        return losses.with_each(self._granules, chosen, offered, weights)
 
     def row_weights(self) -> np.ndarray:
         return self._granules.coordinates.alive().astype(np.int64)
