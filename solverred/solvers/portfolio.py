@@ -44,7 +44,7 @@ _HELPING_SHARE = 1 / 8
 A proof at the right limit finds the minimum itself."""
 _SLOW_ORACLE, _SLOW_ORACLE_CALLS = 3 * MILLISECOND, 45
 """On a tall table, small sets fail within the first rows, while pruning a greedy set reads them all again and again.
-So there the native search goes first, for the effort of so many calls."""
+So there the native search goes first, for the effort of so many calls. Thresholds take too many calls for that."""
 _DEAREST_CALL, _LEAST_CALL_SHARE = 8 * MILLISECOND, 1 / 6
 """Most candidates fail within the first rows, however many follow. So a budget counts a call for no more than this, or
 for this share of its cost."""
@@ -101,6 +101,7 @@ class Portfolio:
         if (
             start == constraints.required
             and problem.oracle.call_cost > _SLOW_ORACLE
+            and problem.known.clausal
             and not Swaps.supports(problem)
             and self.name in ("auto", "native")
         ):
