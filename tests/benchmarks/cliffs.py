@@ -11,6 +11,8 @@ from .inputs import Problem, generated
 from .measure import Answer
 
 RELEVANT, NOISE, LOSS = 5, 0.02, 0.05
+WIDE_SECONDS, PAIR_COUNT_SECONDS = 1.6, 0.48
+"""A tenth of what a pass for each attribute takes, and of what listing every pair does."""
 
 
 def nominal_table(rows, columns, *, classes=3, missing=0.0, seed=0):
@@ -69,7 +71,7 @@ def cliffs(inputs):
     yield growth(f"{wider.name}, explain", asking(wider, "explain"), exact, (within(15),))
     measured = gaussian(200, 20_000)
     for name, problem in ((f"{wider.name}, max_loss", wider.using(max_loss=LOSS)), (measured.name, measured)):
-        yield Case(f"{name}, heuristic", asking(problem, "heuristic"), targets=(at_most("seconds", 2),))
+        yield Case(f"{name}, heuristic", asking(problem, "heuristic"), targets=(at_most("seconds", WIDE_SECONDS),))
         limited = side("solverred", minimum_at_limit, problem, 1)
         yield Case(f"{name}, minimum in 1 s", limited, targets=(at_most("unpruned", 0),))
 
@@ -86,4 +88,4 @@ def cliffs(inputs):
 
     ordered = gaussian(10_000, 20, "dominance")
     pair_count = asking(ordered, "heuristic", method="pair-count")
-    yield Case(f"{ordered.name}, dominance, pair-count", pair_count, targets=(at_most("seconds", 0.5),))
+    yield Case(f"{ordered.name}, dominance, pair-count", pair_count, targets=(at_most("seconds", PAIR_COUNT_SECONDS),))
