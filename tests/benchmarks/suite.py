@@ -6,7 +6,7 @@ import numpy as np
 
 from instances import generators
 
-from . import certificates, criteria_and_rules, ours, peers, references, selection, solvers, tolerance
+from . import certificates, cliffs, criteria_and_rules, ours, peers, references, selection, solvers, tolerance
 from . import comparisons as compare
 from .cases import Case, at_most, faster, within
 from .comparisons import FINISHES_SLOWLY, as_peer, asking, side
@@ -284,7 +284,7 @@ GROUPS = {
     for group in (
         *(count, listing, keys, minimum, tables, million, hiva, startup, related_family, dominance, neighborhood),
         *(updates, costs, max_loss, reading, selector, sweep, heuristic, auto, threads, grid_small, grid_large, unseen),
-        *(criteria_and_rules.criteria, criteria_and_rules.rules, tolerance.tolerance),
+        *(criteria_and_rules.criteria, criteria_and_rules.rules, tolerance.tolerance, cliffs.cliffs),
         *(selection.selection, solvers.solvers, solvers.sparse_files, solvers.counted_files, certificates.certificates),
     )
 }

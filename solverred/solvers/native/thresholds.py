@@ -34,6 +34,10 @@ PAIR, LACK, LARGEST = 0, 1, 2
 """The rows of `work`: a pair's number, what it still lacks, and the largest term that a chosen attribute gives it."""
 _COMPARED = 128
 """How many open pairs compete for the branching. They are sorted by hardness, so later ones rarely win."""
+_OVERRUN = 1 << 22
+"""A node's branches may take this much over the budget before it is handed back, which only a wide table's do."""
+_WORD_EFFORT = 16
+"""The effort of reading one pair's terms for a word of attributes, which on a wide table miss the cache."""
 _HELD_COPIES = 12
 """The levels together have room for so many copies of the pairs. A subtree that needs more hands back its frontier."""
 
@@ -57,18 +61,31 @@ def _supply(terms: np.ndarray, pair: int, lack: int, candidates: np.ndarray, lev
 
 
 @inlined
+def _finishing(
+    terms: np.ndarray, work: np.ndarray, lo: int, hi: int, attribute: int, w: int, alive: int
+) -> tuple[int, int]:
+    """Which of the `alive` in word `w` give each pair all that it lacks, after `attribute` unless that is -1.
+
+    Also returns how many pairs it took to tell.
+    """
+    at = lo
+    while alive and at < hi:
+        given = terms[work[PAIR, at], attribute] if attribute >= 0 else 0
+        alive &= _reaching(terms, work[PAIR, at], w, work[LACK, at] - given)
+        at += 1
+    return alive, at - lo
+
+
+@inlined
 def _one_more_finishes(
     terms: np.ndarray, work: np.ndarray, lo: int, hi: int, attribute: int, candidates: np.ndarray, level: int
-) -> bool:
-    for w in range(candidates.shape[1]):
-        alive = candidates[level, w]
-        at = lo
-        while alive and at < hi:
-            alive &= _reaching(terms, work[PAIR, at], w, work[LACK, at] - terms[work[PAIR, at], attribute])
-            at += 1
-        if alive:
-            return True
-    return False
+) -> tuple[bool, int]:
+    """Also returns the effort of the words after the first, which a branch's flat price does not cover."""
+    w = alive = effort = 0
+    while w < candidates.shape[1] and not alive:
+        alive, read = _finishing(terms, work, lo, hi, attribute, w, candidates[level, w])
+        w, effort = w + 1, effort + (_WORD_EFFORT * read if w else 0)
+    return alive != 0, effort
 
 
 @inlined
@@ -87,29 +104,41 @@ def _all_needed(terms: np.ndarray, work: np.ndarray, lo: int, hi: int, chosen: n
 
 @inlined
 def _branch_on(terms: np.ndarray, pair: int, lack: int, left: int, stack: Stack, level: int, order: np.ndarray) -> None:
-    count = 0
+    """Mark the candidates from the first that, in rising order of terms, ends a run of `left` that gives `lack`.
+
+    A run of terms below `bar` never does, and a run of others always does. So only `left` on each side are sorted.
+    """
+    bar, count, small = (lack + left - 1) // left, 0, 0
     for w in range(len(stack.chosen)):
         rest = stack.candidates[level, w]
+        stack.branch[level, w] = rest & _reaching(terms, pair, w, bar)
         while rest:
             attribute = 64 * w + lowest_bit(rest)
             rest &= rest - 1
-            at = count
-            while at > 0 and terms[pair, order[at - 1]] > terms[pair, attribute]:
-                order[at] = order[at - 1]
-                at -= 1
-            order[at] = attribute
-            count += 1
+            term = terms[pair, attribute]
+            if term < bar and small == left:
+                if term > terms[pair, order[0]]:  # the smallest makes room
+                    at = 0
+                    while at + 1 < small and terms[pair, order[at + 1]] <= term:
+                        order[at] = order[at + 1]
+                        at += 1
+                    order[at] = attribute
+            elif term < bar or count - small < left or term < terms[pair, order[count - 1]]:
+                at = count = count - (term >= bar and count - small == left)
+                while at > 0 and terms[pair, order[at - 1]] > term:
+                    order[at] = order[at - 1]
+                    at -= 1
+                order[at], count, small = attribute, count + 1, small + (term < bar)
     window = 0
     for at in range(count):
         window += terms[pair, order[at]] - (terms[pair, order[at - left]] if at >= left else 0)
-        if window >= lack:
-            stack.branch[level, order[at] >> 6] |= 1 << (order[at] & 63)
+        if window < lack:
+            stack.branch[level, order[at] >> 6] &= ~(1 << (order[at] & 63))
 
 
 @kernel
 def _search_thresholds(
     terms: np.ndarray,
-    columns: np.ndarray,
     needs: np.ndarray,
     rules: Rules,
     stack: Stack,
@@ -123,8 +152,8 @@ def _search_thresholds(
 ) -> tuple[int, int, int]:
     """Search one subtree. Returns the work done, how far `stack.found` is filled, and the length of the frontier.
 
-    `columns` is `terms` transposed. A level's pairs are `work[:, marks[level]:marks[level + 1]]`: the open ones and,
-    when listing, which is of minimal sets only, those that one chosen attribute alone keeps closed.
+    A level's pairs are `work[:, marks[level]:marks[level + 1]]`: the open ones and, when listing, which is of minimal
+    sets only, those that one chosen attribute alone keeps closed.
     """
     candidates, costs, planes, size = stack.candidates, rules.costs, len(stack.chosen), len(needs)
     parts, minimal = terms.shape[1] // LANES, len(stack.found) > 1
@@ -135,7 +164,7 @@ def _search_thresholds(
         rest = stack.chosen[w]
         while rest:
             for pair in range(size):
-                term = columns[64 * w + lowest_bit(rest), pair]
+                term = terms[pair, 64 * w + lowest_bit(rest)]
                 work[LACK, pair] -= term
                 work[LARGEST, pair] = max(work[LARGEST, pair], term)
             rest &= rest - 1
@@ -170,7 +199,10 @@ def _search_thresholds(
                 if hardest < 0:
                     handed = report(stack, level, planes, filled)
                     filled += 1
-                elif least >= 1:
+                elif least >= 1 and left == 1:  # the last pick must finish every pair alone
+                    for w in range(planes):
+                        stack.branch[level, w] = _finishing(terms, work, lo, hi, -1, w, candidates[level, w])[0]
+                elif least >= 1 and left:
                     _branch_on(terms, work[PAIR, hardest], work[LACK, hardest], left, stack, level, order)
             stopping = filled == len(stack.found) or (
                 level > 0 and (done > budget or level == LEVELS - 1 or 2 * hi - lo >= work.shape[1])
@@ -186,16 +218,17 @@ def _search_thresholds(
             level -= 1
             retreat(stack, level)
             continue
-        done += 8 * parts
-        hopeful = room - costs[attribute] >= 2 * costs[first_member(candidates, level, planes)] or _one_more_finishes(
-            terms, work, lo, hi, attribute, candidates, level
-        )
+        hopeful, effort = room - costs[attribute] >= 2 * costs[first_member(candidates, level, planes)], 0
+        if not hopeful:
+            hopeful, effort = _one_more_finishes(terms, work, lo, hi, attribute, candidates, level)
+        done += 8 * parts + effort
         strike(stack, level, attribute)
+        stopping = done > budget + _OVERRUN
         if hopeful:
             descend(stack, level, planes, rules, attribute)
             end = hi
             for at in range(lo, hi):
-                term = columns[attribute, work[PAIR, at]]
+                term = terms[work[PAIR, at], attribute]
                 lack, largest = work[LACK, at] - term, max(work[LARGEST, at], term)
                 work[PAIR, end], work[LACK, end], work[LARGEST, end] = work[PAIR, at], lack, largest
                 end += lack + (largest if minimal else 0) > 0
@@ -217,10 +250,9 @@ class ThresholdSearch(TreeSearch):
             terms, needs = np.concatenate((self.terms, terms)), np.concatenate((self.needs, needs))
         order = np.argsort(terms.sum(axis=1) / needs, kind="stable")
         self.terms, self.needs, self.size = terms[order], needs[order], len(order)
-        self.columns = np.ascontiguousarray(self.terms.T)
 
     def _kernel(self, stack: Stack, limit: int, tally: np.ndarray) -> Kernel:
         work = np.empty((3, _HELD_COPIES * self.size + LANES), np.int64)
         scratch = work, np.empty(LEVELS + 1, np.int64), np.empty(self.width, np.int64)
-        held = self.terms, self.columns, self.needs, self.rules, stack
+        held = self.terms, self.needs, self.rules, stack
         return lambda subtree, budget, filled: _search_thresholds(*held, subtree, limit, budget, filled, *scratch)
