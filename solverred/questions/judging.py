@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from solverred.common.clock import GRACE, STOPS, Clock, OutOfTime
 from solverred.errors import InfeasibleError, InputError
 from solverred.model import bits
+from solverred.model.oracle import TooManyError
 from solverred.model.problem import Problem
 from solverred.model.pruning import indispensable
 from solverred.questions import finding, notes
@@ -130,9 +132,10 @@ def _completing(problem: Problem, failing: int, offered: int) -> int:
     if (found := problem.oracle.completing(failing, offered)) is not None:
         return found
     if listing and listing.listing_cost(failing) < offered.bit_count() * problem.oracle.call_cost:
-        for broken in listing.all_broken(failing):
-            offered &= broken.completing(failing)
-        return offered
+        with suppress(TooManyError):
+            for broken in listing.all_broken(failing):
+                offered &= broken.completing(failing)
+            return offered
     found = 0
     while offered:
         lowest = offered & -offered

@@ -69,6 +69,17 @@ def test_redundancy_among_many_attributes(monkeypatch, kind):
             checks.ask(question, case.reducer(), problem, "auto", random)
 
 
+@pytest.mark.parametrize("kind", ["positive-region", "euclidean"])
+def test_explaining_with_redundancy_when_the_model_is_too_large(monkeypatch, kind):
+    for gathering in ("_absorb_all", "_gather_all"):
+        monkeypatch.setattr(f"solverred.model.completion.{gathering}", Mock(side_effect=TooManyError))
+    monkeypatch.setattr("solverred.oracles.redundant.Redundant.listing_cost", lambda *_: 0)
+    monkeypatch.setattr("solverred.oracles.redundant.Redundant.listing", property(lambda oracle: oracle))
+    for case in cases(4, larger, kind, 30, 8):
+        case.wishes = {"redundancy": 1}
+        checks.ask(checks.explain, case.reducer(), case.problem(), "auto", Random(0))
+
+
 def test_thresholds_that_sat_is_told_in_full(monkeypatch):
     monkeypatch.setattr("solverred.solvers.sat._DIET", Diet(first_literals=1, resolution=32, patience=0))
     search("euclidean", "sat")
