@@ -27,8 +27,6 @@ _MANY = 32
 """Among more attributes than this, finding a reduct costs less than trying the loss of each."""
 _SAMPLING = 200 * MILLISECOND
 """The most effort that completing the plain problem may take, for the sake of a sample."""
-_AFTER_OUTGROWING = 2
-"""Once the clauses have outgrown a cap, they are taken to be several times as many."""
 
 
 def _clauses_within(effort: float) -> int:
@@ -145,5 +143,4 @@ class Redundant(Oracle):
     def listing_cost(self, chosen: int) -> float:
         plain = self._plain
         per_loss = 4 * CALL + plain.known.body.size * plain.width / 4
-        absorbing = (_AFTER_OUTGROWING * plain.store.outgrown) ** 2
-        return completion_cost(plain) + absorbing + self._losses_of(self.width) * per_loss
+        return completion_cost(plain) + self._losses_of(self.width) * per_loss

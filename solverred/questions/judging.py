@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 from solverred.common.clock import GRACE, STOPS, Clock, OutOfTime
 from solverred.errors import InfeasibleError, InputError
 from solverred.model import bits
-from solverred.model.oracle import TooManyError
-from solverred.model.problem import Problem
 from solverred.model.pruning import indispensable
 from solverred.questions import finding, notes
 from solverred.questions.state import State
@@ -119,23 +116,23 @@ def _reason(state: State, chosen: int, attribute: int) -> Reason:
         confused_rows=confused,
         witness=notes.witness(state, rest) if needed else None,
         fatal_loss=subject.names.of(notes.fatal_loss(state, rest)),
-        substitutes=subject.names.of(_completing(problem, rest, offered)),
+        substitutes=subject.names.of(_completing(state, rest, offered)),
     )
 
 
-def _completing(problem: Problem, failing: int, offered: int) -> int:
+def _completing(state: State, failing: int, offered: int) -> int:
     """The offered attributes that each make a failing set preserve, by meeting every requirement that it breaks."""
+    problem = state.problem
     offered &= problem.broken(failing).completing(failing) if offered else 0
-    listing = problem.oracle.listing
+    listing = None if state.redundant else problem.oracle.listing  # that one needs every requirement of the table
     if not offered or problem.store.complete:
         return offered
     if (found := problem.oracle.completing(failing, offered)) is not None:
         return found
     if listing and listing.listing_cost(failing) < offered.bit_count() * problem.oracle.call_cost:
-        with suppress(TooManyError):
-            for broken in listing.all_broken(failing):
-                offered &= broken.completing(failing)
-            return offered
+        for broken in listing.all_broken(failing):
+            offered &= broken.completing(failing)
+        return offered
     found = 0
     while offered:
         lowest = offered & -offered
