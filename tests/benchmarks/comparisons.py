@@ -46,6 +46,11 @@ def minimum_against_solvers(clauses, times=None, known=None):
     return Case(clauses.name, asking(clauses), rivals, (faster(times),) if times else (), known or {})
 
 
+def minimum_against_baseline(problem, path, times, known=None):
+    baseline = side("baseline", peers.baseline_minimum, problem.source, path, patience=FINISHES_SLOWLY)
+    return Case(problem.name, asking(problem), (baseline,), (faster(times),), known or {})
+
+
 def minimum_against_factorize(problem, targets, known=None):
     factorize = side("pandas.factorize", references.factorize, problem.source)
     return Case(problem.name, asking(problem), (factorize,), targets, known or {})

@@ -57,9 +57,7 @@ def tables(inputs):
     for name in ("fars", "connect-4"):
         yield compare.minimum_against_factorize(inputs.problem(name), (within(4, slack=0.1),), inputs.known(name))
     for name in ("optdigits", "splice"):
-        problem = inputs.problem(name)
-        baseline = side("baseline", peers.baseline_minimum, problem.source, inputs.baseline, patience=FINISHES_SLOWLY)
-        yield Case(name, asking(problem), (baseline,), (faster(3),), inputs.known(name))
+        yield compare.minimum_against_baseline(inputs.problem(name), inputs.baseline, 3, inputs.known(name))
     for name in ("colon", "leukemia"):
         problem = inputs.problem(name)
         from_clauses = compare.minimum_against_solvers(problem.as_clauses(), 50, inputs.known(name))
@@ -262,7 +260,7 @@ def unseen(inputs):
         return inputs.table(name).derive(f"{rows:,} rows", row_sample, rows, seed)
 
     for source in (rebinned("wdbc"), sampled("student-mat", 395)):
-        yield compare.count_against_shd(f"{source.name}, count", Problem(source), Problem(source).as_clauses(), 8)
+        yield compare.count_against_shd(f"{source.name}, count", Problem(source), Problem(source).as_clauses(), 25)
     yield compare.keys_against_hpivalid(sampled("connect-4", 30_000))
     yield compare.minimum_against_solvers(Problem(rebinned("sonar")).as_clauses(), 50)
     weighted = compare.minimum_against_solvers(replace(Problem(rebinned("wdbc")).as_clauses(), cost_seed=seed), 5)
@@ -277,6 +275,7 @@ def unseen(inputs):
     yield compare.minimum_against_argsort(generated(generators.numeric_table, 50_000, 20, seed=seed), 0.001)
     sparse = Problem(generated(generators.sparse_clauses, seed=seed))
     yield compare.auto_against_each_solver(f"{sparse.name}, auto", sparse)
+    yield compare.minimum_against_baseline(Problem(sampled("optdigits", 5000)), inputs.baseline, 5)
 
 
 GROUPS = {
