@@ -42,7 +42,7 @@ _OPENING_ALONE = 8
 _HELPING_SHARE = 1 / 8
 """After the opening, the search for cheaper sets gets this share.
 A proof at the right limit finds the minimum itself."""
-_SLOW_ORACLE, _SLOW_ORACLE_CALLS = 3 * MILLISECOND, 45
+_SLOW_ORACLE, _SLOW_ORACLE_CALLS = 3 * MILLISECOND, 90
 """On a tall table, small sets fail within the first rows, while pruning a greedy set reads them all again and again.
 So there the native search goes first, for the effort of so many calls. Thresholds take too many calls for that."""
 _DEAREST_CALL, _LEAST_CALL_SHARE = 8 * MILLISECOND, 1 / 6
@@ -294,18 +294,21 @@ def _budgeted_call(problem: Problem) -> float:
 
 
 def _passing_on(source: Search, search: Search, steps: Steps) -> Steps:
-    """The steps of another search, each of whose best sets is offered to this one."""
-    offered, is_apart = search.best, source.problem is not search.problem
+    """The steps of another search, whose best set is offered to this one whenever it is cheaper."""
+    is_apart = source.problem is not search.problem
+
+    def pass_on() -> None:
+        if source.best is not None and source.upper < search.upper:
+            search.offer(source.best)
+
     with closing(steps):
         while True:
-            if source.best not in (None, offered):
-                search.offer(offered := source.best)
+            pass_on()
             asked_before = source.problem.effort
             if source.finished or (own := next(steps, None)) is None:
                 break
             yield own + is_apart * (source.problem.effort - asked_before)
-    if source.best not in (None, offered):
-        search.offer(source.best)
+    pass_on()
 
 
 def _local_kind(problem: Problem) -> type[BackEnd] | None:
@@ -313,8 +316,10 @@ def _local_kind(problem: Problem) -> type[BackEnd] | None:
 
 
 def _is_nearly_settled(search: Search) -> bool:
-    size = (search.best or 0).bit_count()
-    return not search.problem.is_sparse and (search.upper - search.bound) * size <= _NEAR * search.upper
+    """On sparse clauses and on tall tables, even a small gap takes long to close."""
+    problem, size = search.problem, (search.best or 0).bit_count()
+    is_quick = not problem.is_sparse and problem.oracle.call_cost <= _SLOW_ORACLE
+    return is_quick and (search.upper - search.bound) * size <= _NEAR * search.upper
 
 
 def _cp_sat_start(problem: Problem) -> float:
