@@ -12,11 +12,11 @@ import numpy as np
 
 from solverred.errors import InputError
 from solverred.model import bits
-from solverred.model.problem import Problem
 from solverred.model.pruning import core
 from solverred.oracles.arrays import count_meeting
 from solverred.oracles.protocols import Grade, Tallies
 from solverred.questions.state import Picks, State
+from solverred.solvers.greedy import prices_of
 
 
 def changes(grade: Grade, chosen: int, attributes: list[int]) -> np.ndarray:
@@ -44,15 +44,11 @@ class _Method:
         return int(np.argmax((scores + self.tie * (scores > 0)) / prices >= (scores / prices).max()))
 
 
-def _prices(problem: Problem) -> np.ndarray:
-    return np.array(problem.constraints.costs, float) + 1e-9
-
-
 def _pair_count(state: State, tallies: Tallies) -> _Method:
     problem, oracle, cells = state.problem, state.subject.oracle, tallies.cells()
     if cells is None:
         raise InputError("pair-count counts pairs of rows, and this criterion has a clause per row instead; use degree")
-    prices = _prices(problem)
+    prices = prices_of(problem.constraints)
 
     def scores(chosen: int, offered: list[int]) -> np.ndarray:
         # Only the best attribute that separates something new matters, and a few open pairs nearly always show it.
@@ -95,7 +91,7 @@ def run(name: str, state: State, start: int) -> Picks | None:
     if name == "degree" and not oracle.no_requirements().clausal:
         raise InputError("degree counts clauses, and distances that add up give none; use significance or pair-count")
     method = METHODS[name](state, oracle.tallies)
-    chosen, prices = start | method.first, _prices(problem)
+    chosen, prices = start | method.first, prices_of(constraints)
     order, stalls = bits.members(start) + bits.members(method.first & ~start), list[int]()
     while constraints.allows(chosen):
         if problem.preserves(chosen):

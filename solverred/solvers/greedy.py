@@ -16,13 +16,18 @@ _REMEMBERED = 8
 """How many of the requirements broken at each stage go into `met`."""
 
 
+def prices_of(constraints: Constraints) -> np.ndarray:
+    """The costs as divisors of a gain. A free attribute gets a tiny one, so that it wins with any gain at all."""
+    return np.array(constraints.costs, float) + 1e-9
+
+
 def extend(problem: Problem, chosen: int, met: list[Requirements] | None = None) -> int | None:
     """A preserving superset of `chosen` that the constraints allow, or None at a dead end.
 
     `met` collects some of the requirements that were broken on the way.
     """
     constraints = problem.constraints
-    costs = np.array(constraints.costs, float) + 1e-9
+    costs = prices_of(constraints)
     while len(broken := problem.broken(chosen)):
         broken = broken.hardest(_LEAST_SCORED + _CELLS // max(problem.width, 1))
         if met is not None:

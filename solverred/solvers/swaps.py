@@ -14,6 +14,7 @@ import numpy as np
 from solverred.model import bits
 from solverred.model.effort import CALL
 from solverred.model.problem import Problem
+from solverred.solvers.greedy import prices_of
 from solverred.solvers.search import Resources, Search, Steps
 
 _TABU = 4
@@ -30,7 +31,7 @@ class Swaps:
     def __init__(self, search: Search, resources: Resources) -> None:
         assert search.problem.oracle.gauge is not None
         self._search, self._gauge = search, search.problem.oracle.gauge
-        self._prices = np.array(search.constraints.costs, float) + 1e-9
+        self._prices = prices_of(search.constraints)
         self._random = np.random.default_rng(resources.seed)
 
     def cover(self, start: int) -> int | None:

@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+from pysat.formula import WCNF
 
 from .measure import Answer, UnavailableError
 from .ours import count_lines, listing_facts, require_hitting_set, run_program
@@ -90,16 +91,20 @@ def hitman(clock, problem):
     return minimum_answer(problem, [names[number] for number in chosen])
 
 
+def wcnf(edges, costs):
+    formula = WCNF()
+    formula.extend([number + 1 for number in edge] for edge in edges)
+    for variable, cost in enumerate(costs, 1):
+        formula.append([-variable], weight=cost)
+    return formula
+
+
 def rc2(clock, problem):
     from pysat.examples.rc2 import RC2Stratified
-    from pysat.formula import WCNF
 
     (names, edges), costs = numbered(problem.source.load()), problem.costs()
     with clock:
-        formula = WCNF()
-        formula.extend([number + 1 for number in edge] for edge in edges)
-        for variable, name in enumerate(names, 1):
-            formula.append([-variable], weight=costs[name])
+        formula = wcnf(edges, [costs[name] for name in names])
         with RC2Stratified(formula, adapt=True, exhaust=True, minz=True) as solver:
             model = solver.compute()
     return minimum_answer(problem, [names[literal - 1] for literal in model if literal > 0])

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 from pysat.examples.rc2 import RC2, RC2Stratified
-from pysat.formula import WCNF
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import csr_array
 
@@ -29,10 +28,7 @@ ROUNDING = 1e-6
 
 def rc2(edges, costs, seconds, tuned=True):
     """Each plain solver returns its lower bound, and the cost of its best set."""
-    formula = WCNF()
-    formula.extend([number + 1 for number in edge] for edge in edges)
-    for variable, cost in enumerate(costs, 1):
-        formula.append([-variable], weight=cost)
+    formula = peers.wcnf(edges, costs)
     with (RC2Stratified if len(set(costs)) > 1 else RC2)(formula, adapt=tuned, exhaust=tuned, minz=tuned) as solver:
         bounds = []  # an interrupted call can pass for a refutation, so the bound is read first
         timer = threading.Timer(seconds, lambda: (bounds.append(solver.cost), solver.interrupt()))
