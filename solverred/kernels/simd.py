@@ -161,12 +161,6 @@ def _across(name: str, element: Any = types.int64) -> Any:
     return _operation(f"across_{name}", lambda vector: element, 1, emit)
 
 
-def _float_sum(context: Any, builder: Any, kinds: Any, vector: Any) -> Any:
-    total = _call(builder, "llvm.vector.reduce.fadd.v8f64", ir.DoubleType(), [ir.DoubleType()(0), vector])
-    total.fastmath.add("reassoc")
-    return total
-
-
 def _popcount(context: Any, builder: Any, kinds: Any, value: Any) -> Any:
     return _call(builder, "llvm.ctpop.v8i64" if isinstance(kinds[0], Vector) else "llvm.ctpop.i64", value.type, [value])
 
@@ -199,7 +193,6 @@ larger = _operation("larger", _first, 2, _keep(">"))  # a NaN on the left gives 
 smaller = _operation("smaller", _first, 2, _keep("<"))
 across_and, across_min, across_sum = _across("and"), _across("smin"), _across("add")
 across_least, across_most = _across("fmin", types.float64), _across("fmax", types.float64)
-across_float_sum = _operation("across_float_sum", lambda vector: types.float64, 1, _float_sum)  # in any order
 popcount = _operation("popcount", _first, 1, _popcount)
 lowest_bit = _operation("lowest_bit", _first, 1, lambda c, b, kinds, word: b.cttz(word, cgutils.true_bit))
 

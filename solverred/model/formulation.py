@@ -88,9 +88,6 @@ class Formulation:
         self.require(groups.members, resolution, soft=True)
         self.limit_loss(groups)
 
-    def cost_at_most(self, limit: int) -> AtLeast:
-        return AtLeast.at_most(list(self.prices), list(self.prices.values()), limit)
-
     def block(self, reduct: int) -> None:
         """Rule out a set and its supersets."""
         self.clauses.append(literals_of(reduct, -1))

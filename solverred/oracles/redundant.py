@@ -75,7 +75,7 @@ class Redundant(Oracle):
         if found:
             return found[0][0], plain.known[:0].joined(*(hit.without(lost) for lost, hit in found)).handful()
         if not (plain.store.complete and plain.known.clausal):
-            for lost in self.losses(chosen, chosen):
+            for lost in self.losses(chosen, preserving=chosen):
                 if len(broken := plain.broken(chosen & ~lost)):
                     return lost, broken.handful().without(lost)
         return 0, self.no_requirements()

@@ -59,7 +59,7 @@ _SPARSE_SHARES = {
 }
 """On sparse clauses, by whether costs differ. Cores do best on equal costs, and the linear bounds on others."""
 _SMALL, _SMALL_SHARES = 300, {"native": 0.4, "local": 0.1, "sat": 0.4, "cp-sat": 1.0}
-"""On so few attributes of equal cost, the opening finds the minimum, and CP-SAT is the surest to prove it."""
+"""On so few attributes of equal cost, the opening usually finds the minimum, and CP-SAT is the surest to prove it."""
 _REWARD = 3
 """There, the back end that raised the bound last gets so many times its share."""
 _BUILDING_FIRST = 300 * MILLISECOND
@@ -190,7 +190,8 @@ class Portfolio:
             return by_clauses
         size = search.problem.width if search.best is None else search.best.bit_count()
         is_by_subsets = limit.fatal_pairs > 1 and math.comb(search.problem.width, max(size - 1, 0)) <= _FEW_SUBSETS
-        leader, helper = (Subsets(search, resources).steps(), by_clauses)[:: 1 if is_by_subsets else -1]
+        by_subsets = Subsets(search, resources).steps()
+        leader, helper = (by_subsets, by_clauses) if is_by_subsets else (by_clauses, by_subsets)
         return in_turn(search, Turn(leader), Turn(helper, _HELPING_SHARE, _OPENING))
 
     def _local(self, search: Search) -> Steps:

@@ -191,6 +191,7 @@ def _search(
         if attribute >= 0 and stopping:
             hand_back(stack, level, planes, handed)
             handed += 1
+        # If even all the remaining attributes together would fail, this level is over.
         goes_deeper = 0 <= attribute < width - 1 and room >= costs[attribute] + costs[attribute + 1]
         if goes_deeper and not stopping and width - attribute <= len(table.suffixes):
             spared = _subsets(width - attribute, room // costs[attribute] if costs[attribute] else width)
@@ -207,6 +208,7 @@ def _search(
             retreat(stack, level)
             continue
 
+        # With two picks left, one matching of this level's blocks tests every pair of candidates.
         two_left = goes_deeper and room < 3 * costs[attribute]
         if two_left and matched < 0 and len(scratch.pairs) and width - attribute > _WORTH_MATCHING:
             while _split_further(table, picks, level, scratch):
@@ -217,6 +219,7 @@ def _search(
                 table.entries, table.attributes, members, stack.candidates[level], scratch.pairs, scratch.together
             )
 
+        # Try the attribute, by a quick test first and by its blocks only if that lets it through.
         strike(stack, level, attribute)
         if matched == level:
             fails, steps = is_fatal(scratch.together, attribute, attribute, table.fatal_pairs), 1
