@@ -39,7 +39,9 @@ from solverred.solvers.native.tree_search import ClauseSearch, Kernel
 _PACKED = 4
 """How many open clauses the packing bound reads, per attribute. The longer ones rarely add to it."""
 _LEAST_DENSITY, _MOST_DENSITY = 0.02, 0.9
-"""The share of attributes in a clause is clipped to this range, outside which the caps would be absurd."""
+"""The share of the clauses that a pick hits is clipped to this range, outside which the caps would be absurd."""
+_BEST_ATTRIBUTES, _LEAST_COUNTED, _COUNTED_CELLS = 8, 32, 1 << 15
+"""It is measured for so many attributes, on so many of the shortest clauses and about so many cells more."""
 _SURVIVAL_ODDS = 400.0
 """The last level holds enough clauses that a wrong candidate passes them all once in so many nodes."""
 _LEAST_CAP, _CAP_MARGIN, _LEVEL_MARGIN = 24.0, 1.5, 1.2
@@ -167,7 +169,7 @@ def _branch_and_bound(
                 marks[level, 2] = marks[level - 1, 2] or reach < marks[level - 1, 1]
                 done += planes * ((reach - above) // LANES + 8)
             if hi == lo and marks[level, 2]:
-                hi, read = gather(pool, size, planes, stack.chosen, 0, caps[left], work, lo)
+                hi, read = gather(pool, size, planes, stack.chosen, 0, caps[left] if left else 1, work, lo)
                 marks[level, 2] = read < size
                 done += planes * read // LANES
             marks[level, 1] = hi
@@ -216,7 +218,9 @@ class BranchAndBound(ClauseSearch):
     def _take(self, residual: Residual, requirements: Requirements) -> None:
         super()._take(residual, requirements)
         # A pick leaves a share `1 - density` of the clauses open, so each level needs that many more than the next.
-        density = float(self.sizes[self.size // 2]) / self.width if self.size else 0.5
+        # The search spends its time on the attributes that hit most, so theirs is the density that counts.
+        hardest = self.pool[:, : min(self.size, _LEAST_COUNTED + _COUNTED_CELLS // self.width)].T
+        density = float(np.sort(bits.to_flags(hardest, self.width).mean(axis=0))[-_BEST_ATTRIBUTES:].mean())
         density = min(max(density, _LEAST_DENSITY), _MOST_DENSITY)
         last = max(_LEAST_CAP, math.log(_SURVIVAL_ODDS * self.width) / -math.log(density))
         lengths = _CAP_MARGIN * last * (_LEVEL_MARGIN / (1 - density)) ** np.arange(-1.0, LEVELS)
