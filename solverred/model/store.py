@@ -66,7 +66,9 @@ class Store:
         self._soft = groups if self._soft is None else replace(groups, members=self._soft.members + groups.members)
 
     def learn_hardest(self, hardest: Requirements, count: int) -> None:
-        self._known, self._sampled = self._known + hardest, count
+        """`hardest` comes hardest first, and repeats whatever was sampled before."""
+        known = self._known[self._known.support() >= hardest.support()[-1]] if self._sampled else self._known
+        self._known, self._sampled = known + hardest, count
         self.tidy()
 
     def tidy(self, most: float = MOST_TIDIED) -> None:

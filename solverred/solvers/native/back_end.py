@@ -8,6 +8,7 @@ again. Each round costs several times the one before, so little is lost by deepe
 from __future__ import annotations
 
 import math
+from collections.abc import Generator
 from contextlib import closing
 
 from solverred.model import bits
@@ -21,7 +22,7 @@ from solverred.solvers.native.branch_and_bound import BranchAndBound
 from solverred.solvers.native.lagrangian import LagrangianSearch
 from solverred.solvers.native.schedule import Schedule, next_limit
 from solverred.solvers.native.thresholds import ThresholdSearch
-from solverred.solvers.native.tree_search import FIRST, TreeSearch
+from solverred.solvers.native.tree_search import FIRST, Outcome, TreeSearch
 from solverred.solvers.native.workers import Workers
 from solverred.solvers.search import Blocks, Resources, Search, Steps
 
@@ -30,12 +31,15 @@ _LESSON = 7.5 * CALL
 _PRESOLVE_PER_WORD = 40
 _GROWTH_FOR_PRESOLVE = 1.1
 """Presolve is repeated between rounds once the store has grown by this factor."""
-_SAMPLE, _SAMPLE_WORDS = 100_000, 1 << 19
-"""How many of the table's hardest clauses a long search gets, or fewer if they would outgrow the cache."""
-_SAMPLING_SHARE = 4
-"""They are fetched once that costs at most so many times the search so far, since the next round costs as much."""
+_SAMPLE, _LARGE_SAMPLE, _SAMPLE_WORDS = 40_000, 250_000, 1 << 19
+"""How many of the table's hardest clauses a long search gets, and a longer one, if they fit the cache."""
+_SAMPLING_SHARE, _RESAMPLING_SHARE = 8, 1
+"""They are fetched once a listing costs at most so many times the search so far. The next round costs several times
+as much, and the first sample spares most of its lessons."""
 _FIRST_RACE = 4 * MILLISECOND
 """Shorter rounds are not worth setting up the Lagrangian bound for."""
+_PLAIN_SHARE = 1 / 8
+"""Once that bound leads, the plain search races for this share of its work. Where it is better, it is so by far."""
 _FEW_PICKS, _SHORTEST_CLAUSES = 8, 64
 """With fewer picks the plain search's shortcuts beat that bound. So many clauses show how tight it could be."""
 
@@ -106,56 +110,73 @@ class Native:
     def _round(self, residual: Residual, requirements: Requirements, schedule: Schedule) -> Steps:
         """Search everything within the schedule's limit and raise the bound past it, unless a better way turns up."""
         search = self._search
+        with closing(self._outcomes(residual, schedule)) as outcomes:
+            for outcome in outcomes:
+                goes_on = bool(len(outcome.subtrees))
+                if goes_on:
+                    yield 0
+                if search.finished or search.bound > residual.base_cost + schedule.limit:
+                    return
+                if goes_on and (self._took_sample() or self._rival_wins(residual, requirements, schedule, False)):
+                    return
+        search.raise_bound(residual.base_cost + schedule.limit + 1)
+        self._was_easy = schedule.work == outcome.work and search.upper - search.bound > search.bound // 4
+        yield 0
+        if not search.finished:
+            self._rival_wins(residual, requirements, schedule, True)
+
+    def _outcomes(self, residual: Residual, schedule: Schedule) -> Generator[Outcome, None, None]:
+        """Each after its candidate has been tried, and the schedule has learnt from that."""
         with closing(iter(schedule)) as outcomes:
             for outcome in outcomes:
                 self._work += outcome.work + 2.5 * CALL
                 for candidate in bits.to_masks(residual.original(outcome.found)) if len(outcome.found) else ():
                     if len(broken := self._try(candidate)):
                         schedule.learn(schedule.tree.extended(residual, broken.hardest(2 * HANDFUL), candidate))
-                goes_on = bool(len(outcome.subtrees))
-                if goes_on:
-                    yield 0
-                schedule.limit = min(schedule.limit, search.upper - 1 - residual.base_cost)
-                if search.bound > residual.base_cost + schedule.limit:
-                    return
-                if goes_on and (self._took_sample() or self._lagrangian_wins(residual, requirements, schedule, False)):
-                    return
-        search.raise_bound(residual.base_cost + schedule.limit + 1)
-        self._was_easy = schedule.work == outcome.work and search.upper - search.bound > search.bound // 4
-        yield 0
-        if not search.finished:
-            self._lagrangian_wins(residual, requirements, schedule, True)
+                yield outcome
+                schedule.limit = min(schedule.limit, self._search.upper - 1 - residual.base_cost)
 
     def _took_sample(self) -> bool:
         """A long search deserves the table's hardest clauses, which branch best, rather than those it happened on."""
-        problem, affordable = self._search.problem, _SAMPLING_SHARE * self._work
-        count = min(_SAMPLE_WORDS // bits.words_for(problem.width), _SAMPLE)
-        if problem.store.complete or problem.store.sampled >= count or not problem.known.clausal or not self._deepen:
+        problem, sampled = self._search.problem, self._search.problem.store.sampled
+        count = min(_SAMPLE_WORDS // bits.words_for(problem.width), _LARGE_SAMPLE if sampled else _SAMPLE)
+        if problem.store.complete or sampled >= count or not problem.known.clausal or not self._deepen:
             return False
         if self._work < max(MILLISECOND, problem.oracle.call_cost):  # even the estimate takes a pass over the table
             return False
         if self._sampling_cost is None:
             self._sampling_cost = sampling_cost(problem)
-        if self._sampling_cost > affordable:
+        affordable = (_RESAMPLING_SHARE if sampled else _SAMPLING_SHARE) * self._work
+        if self._sampling_cost + _PRESOLVE_PER_WORD * count > affordable:
             return False
         sample_hardest(problem, count)
-        self._sampling_cost = math.inf
+        if problem.store.sampled < count:  # they are all known now, or cannot be listed
+            self._sampling_cost = math.inf
         return True
 
-    def _lagrangian_wins(self, residual: Residual, requirements: Requirements, plain: Schedule, ended: bool) -> bool:
-        """Turn to the Lagrangian bound if it searches the same limit with less work, which a race tells best."""
-        if self._lagrangian or not (self._deepen and requirements.clausal) or plain.work < self._next_race:
+    def _rival_wins(self, residual: Residual, requirements: Requirements, leader: Schedule, ended: bool) -> bool:
+        """Change between the plain and the Lagrangian bound if the other needs less work, which a race tells best."""
+        if not (self._deepen and requirements.clausal) or leader.work < self._next_race:
             return False
-        # Equal shares everywhere meet the shortest clauses. Where even those cost little, the bound is hopeless.
-        costs, shortest = residual.costs, requirements.hardest(_SHORTEST_CLAUSES).support().mean()
-        self._next_race = 4 * plain.work
-        if costs[0] == costs[-1] and not _FEW_PICKS <= plain.limit / max(costs[0], 1) <= 2 * residual.width / shortest:
+        self._next_race = 4 * leader.work
+        if not (self._lagrangian or _may_be_tight(residual, requirements, leader.limit)):
             return False
-        race = Schedule(LagrangianSearch(residual, requirements), plain.limit, FIRST, Workers(Resources()))
-        self._lagrangian = True
-        for outcome in race:
-            if race.work > (2 * plain.work if ended else plain.work / 2) or len(outcome.found):
-                self._lagrangian = bool(len(outcome.found)) and not ended
-                break
-        self._work += race.work
-        return self._lagrangian
+        allowed = leader.work * (_PLAIN_SHARE if self._lagrangian else 2 if ended else 1 / 2)
+        rival = (BranchAndBound if self._lagrangian else LagrangianSearch)(residual, requirements)
+        race, upper = Schedule(rival, leader.limit, FIRST, Workers(Resources())), self._search.upper
+        with closing(self._outcomes(residual, race)) as outcomes:
+            for _ in outcomes:
+                if self._search.upper < upper:
+                    break
+                if race.work > allowed:
+                    return False
+            else:
+                self._search.raise_bound(residual.base_cost + race.limit + 1)
+        self._lagrangian = not self._lagrangian
+        return True
+
+
+def _may_be_tight(residual: Residual, requirements: Requirements, limit: int) -> bool:
+    """Equal shares everywhere meet the shortest clauses. Where even those cost little, the relaxation is hopeless."""
+    costs, shortest = residual.costs, requirements.hardest(_SHORTEST_CLAUSES).support().mean()
+    return bool(costs[0] != costs[-1] or _FEW_PICKS <= limit / max(costs[0], 1) <= 2 * residual.width / shortest)

@@ -215,8 +215,8 @@ def _branch_and_bound(
 
 
 class BranchAndBound(ClauseSearch):
-    def _take(self, residual: Residual, requirements: Requirements) -> None:
-        super()._take(residual, requirements)
+    def __init__(self, residual: Residual, requirements: Requirements) -> None:
+        super().__init__(residual, requirements)
         # A pick leaves a share `1 - density` of the clauses open, so each level needs that many more than the next.
         # The search spends its time on the attributes that hit most, so theirs is the density that counts.
         hardest = self.pool[:, : min(self.size, _LEAST_COUNTED + _COUNTED_CELLS // self.width)].T
