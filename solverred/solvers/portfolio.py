@@ -38,7 +38,8 @@ _OPENING, _OPENING_CALLS, _OPENING_WIDTH = 10 * MILLISECOND, 6, 2000
 oracle, and by as much again for every so many attributes, since each step costs more on a larger table."""
 _OPENING_ALONE = 8
 """Where local search does not apply, the native search gets so many units in its place. Only the first grows beyond
-`_OPENING_WIDTH` attributes, since a wider table's next round is out of reach anyway."""
+`_OPENING_WIDTH` attributes, since a wider table's next round is out of reach anyway. So is a proof on a tall table,
+where the others go to looking for any cheaper set."""
 _HELPING_SHARE = 1 / 8
 """After the opening, the search for cheaper sets gets this share.
 A proof at the right limit finds the minimum itself."""
@@ -195,14 +196,20 @@ class Portfolio:
         return in_turn(search, Turn(leader), Turn(helper, _HELPING_SHARE, _OPENING))
 
     def _local(self, search: Search) -> Steps:
-        if kind := _local_kind(search.problem):
-            yield from kind(search, self._resources).steps()
+        """Where no local search applies, the native search looks for any cheaper set."""
+        kind = _local_kind(search.problem) or partial(Native, deepen=False)
+        yield from kind(search, Resources(seed=self._resources.seed)).steps()
 
     def _opening(self, search: Search, native: Steps, local: Steps) -> Steps:
         problem = search.problem
         unit = _OPENING * (1 + problem.width / _OPENING_WIDTH) + _OPENING_CALLS * _budgeted_call(problem)
         further = (_OPENING_ALONE - 1) * (unit - _OPENING * max(problem.width / _OPENING_WIDTH - 1, 0))
-        turns = [(native, unit + (0 if _local_kind(problem) else further)), (local, unit)]
+        if _local_kind(problem):
+            turns = [(native, unit), (local, unit)]
+        elif problem.oracle.call_cost > _SLOW_ORACLE:
+            turns = [(native, unit), (local, further)]
+        else:
+            turns = [(native, unit + further)]
         for steps, effort in reversed(turns) if problem.is_sparse else turns:
             yield from for_a_while(search, steps, effort)
         if not search.finished:

@@ -33,6 +33,8 @@ _SLACK = 1 + 1e-9
 """Sums of floats may pass the reach by this factor, which is far more than their rounding."""
 _BITMAP_RUN, _FLOAT_RUN = 24, 8
 """So many lines are read before one branch, since a wrong guess at that branch costs as much as they do."""
+_CACHED_CELLS, _UNCACHED = 1 << 18, 5
+"""Beyond so many cells the points outgrow the cache, and reading some at random costs so many times more."""
 _LEAST, _MOST, _REACH, _LIMIT = range(4)
 
 
@@ -252,6 +254,7 @@ def search(
     """
     nodes, width, limits, steps = tree.nodes, len(tree.lines), batch.limits[_LIMIT], 0
     is_flat, has_gaps, per_test = not len(tree.bitmaps), False, min(width, _BITMAP_RUN) + 8
+    per_float_test = per_test * (_UNCACHED if tree.points.size > _CACHED_CELLS and not is_flat else 1)
     for line in tree.lines[: 0 if is_flat else width]:
         has_gaps |= tree.low[0, line] == -np.inf
     if node == 0 and position == 0:
@@ -275,7 +278,7 @@ def search(
                 while near and limits[at] >= 0:
                     part = lowest_bit(near) & -LANES
                     alive = _within_limit(tree, batch, metric.power, at, first + part, near >> part)
-                    near, steps = near & ~(255 << part), steps + per_test
+                    near, steps = near & ~(255 << part), steps + per_float_test
                     while alive and limits[at] >= 0:
                         other = tree.rows[first + part + lowest_bit(alive)]
                         alive &= alive - 1
