@@ -15,7 +15,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
@@ -26,7 +25,8 @@ ENTROPY, GINI, ERRORS, LOST_ROWS = range(4)
 """The kinds of impurity. The last counts every row of an impure block."""
 ENTRY = 3
 """The effort of one entry's part in the impurity, or of sorting it into its new block."""
-_KEY_BITS = 63
+_JOINT_CODES = 4096
+"""Several attributes split blocks at once, if they have at most so many joint codes. More would miss the cache."""
 _NEVER = np.iinfo(np.int64).max
 _STEPS = 5e7
 """The most effort between two checkpoints."""
@@ -170,6 +170,22 @@ def _try_lines(
     return line, steps
 
 
+@kernel
+def _join_codes(
+    entries: Entries, attributes: np.ndarray, radices: np.ndarray, members: np.ndarray, joint: np.ndarray
+) -> int:
+    """Give the members one code for the first few attributes. Returns how many."""
+    count, codes = 0, 1
+    while count < len(attributes) and (count == 0 or codes * radices[attributes[count]] <= _JOINT_CODES):
+        count, codes = count + 1, codes * radices[attributes[count]]
+    for member in members:
+        entry, code = np.uint32(member ^ member >> 31), 0
+        for attribute in attributes[:count]:
+            code = code * radices[np.uint64(attribute)] + entries.codes[np.uint64(attribute), entry]
+        joint[entry] = code
+    return count
+
+
 class Partition(NamedTuple):
     """The impure blocks of the set `chosen`."""
 
@@ -187,35 +203,32 @@ class Blocks:
         weighed = np.round(counts * np.log2(np.maximum(counts, 1)) * unit).astype(np.int64)
         self.entries = Entries(codes, classes.astype(np.int32), weights.astype(np.int32), kind, unit, weighed)
         self.width, self.effort = len(codes), 0.0
-        self.code_count = int(codes.max(initial=0)) + 1
+        self._radices = codes.max(axis=1, initial=0).astype(np.int64) + 1
+        self.code_count = int(self._radices.max(initial=1))
         self._work = np.empty((2, len(classes) + 1), np.int32)
-        self._tallies = new_tallies(max(self.code_count, len(classes)))
+        self._tallies = new_tallies(max(self.code_count, _JOINT_CODES))
 
     @cached_property
     def root(self) -> Partition:
-        return self._split(Partition(0, np.append(~0, np.arange(1, len(self.entries.classes))).astype(np.int32), 0), [])
+        return self._split(0, np.append(~0, np.arange(1, len(self.entries.classes))).astype(np.int32), [])
 
     def refined(self, chosen: int, within: Any = None) -> Partition:
         """`within` may be the partition of a subset."""
         within = within or self.root
-        attributes, batch = bits.members(chosen & ~within.chosen), _KEY_BITS // self.code_count.bit_length()
-        while attributes and len(within.members):
-            within, attributes = self._split(within, attributes[:batch]), attributes[batch:]
-        return within._replace(chosen=chosen)
+        attributes = bits.members(chosen & ~within.chosen)
+        return self._split(chosen, within.members, attributes) if attributes else within
 
-    def _split(self, within: Partition, attributes: list[int]) -> Partition:
-        """By several attributes at once, which costs little more than by one."""
-        checkpoint()
-        members, shift = within.members, self.code_count.bit_length()
-        entries, keys = members ^ members >> 31, np.zeros(len(members), np.int64)
-        for attribute in attributes:
-            keys = keys << shift | self.entries.codes[attribute].take(entries)
-        codes, parts = self._work
-        codes[entries] = pd.factorize(keys)[0]
-        impurity = impurity_after(self.entries, codes, members, _NEVER, self._tallies)[0]
-        count = split(self.entries, codes, members, len(members), parts, self._tallies)[1]
-        self.effort += 3 * CALL + (6 * ENTRY + len(attributes)) * len(members)
-        return Partition(within.chosen, parts[:count].copy(), impurity)
+    def _split(self, chosen: int, members: np.ndarray, attributes: list[int]) -> Partition:
+        left, (codes, parts) = np.array(attributes, np.int64), self._work
+        while True:
+            checkpoint()
+            count = _join_codes(self.entries, left, self._radices, members, codes)
+            self.effort += CALL + (3 * ENTRY + count) * len(members)
+            left = left[count:]
+            impurity = 0 if len(left) else impurity_after(self.entries, codes, members, _NEVER, self._tallies)[0]
+            members = parts[: split(self.entries, codes, members, len(members), parts, self._tallies)[1]].copy()
+            if not (len(left) and len(members)):
+                return Partition(chosen, members, impurity)
 
     def tried(self, within: Partition, orders: np.ndarray, limit: int, budget: float) -> np.ndarray:
         """For each line of `orders`, add each attribute in turn that leaves an impurity above `limit`.

@@ -138,7 +138,8 @@ class Tolerant(Monotone):
 
     def members_cost(self) -> float:
         listing = self._exact.listing
-        return np.inf if listing is None else 2 * listing.listing_cost(0)  # a pair may stand in both its rows' groups
+        # A pair stands in the groups of both its rows, but most are passed over unwritten.
+        return np.inf if listing is None else listing.listing_cost(0)
 
 
 class PositiveRows(Grade):

@@ -313,7 +313,7 @@ def _passing_on(source: Search, search: Search, steps: Steps) -> Steps:
         while True:
             pass_on()
             asked_before = source.problem.effort
-            if source.finished or (own := next(steps, None)) is None:
+            if source.bound >= min(source.upper, search.upper) or (own := next(steps, None)) is None:
                 break
             yield own + is_apart * (source.problem.effort - asked_before)
     pass_on()

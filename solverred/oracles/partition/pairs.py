@@ -77,6 +77,18 @@ def list_pairs(
     return at, count
 
 
+@inlined
+def _next_within(cells: np.ndarray, stride: int, one: int, others: np.ndarray, at: int, stop: int, longest: int) -> int:
+    """The first position from `at` whose clause may have at most `longest` attributes, or the last before `stop`.
+
+    Nearly all pairs are too long, so this loop reads only their first 64 bytes, and writes nothing.
+    """
+    own, inside = load(cells, one, 0), (1 << stride) - 1 if stride < 64 else -1
+    while at + 1 < stop and popcount((load(cells, np.uint32(others[np.uint64(at)]), 0) != own) & inside) > longest:
+        at += 1
+    return at
+
+
 @kernel
 def list_nearest(
     cells: np.ndarray,
@@ -95,25 +107,31 @@ def list_nearest(
     """From owner `at` on, write each one's `each` shortest clauses against its rivals, while there is room.
 
     An owner is a line of `owners`: its object, and the start and end of its group in `members`. Its rivals are the
-    members with another label, of which it meets as many as `scanned` has room for. `pairs` gets the owner's position
-    and the rival. Returns the next owner, how many clauses were written, and how many pairs were looked at.
+    members with another label. Once it has met `each`, it looks at no more members than `scanned` has room for. `pairs`
+    gets the owner's position and the rival. Returns the next owner, how many clauses were written, and how many pairs
+    were looked at.
     """
     count = steps = 0
     while at < len(owners) and count + each <= len(clauses) and steps < _STEPS_PER_CLAUSE * len(clauses):
         one, position, met = owners[at, 0], owners[at, 1], 0
+        stop, longest, shorter = owners[at, 2], len(by_size) - 1, 0
         for size in range(len(by_size)):
             by_size[size] = 0
-        while position < owners[at, 2] and met < len(scanned):
-            if labels[members[position]] != labels[one]:
-                size = _write_clause(cells, stride, one, members[position], scanned, met)
-                rivals[met, 0], rivals[met, 1] = members[position], size
+        # `shorter` of the clauses so far have fewer attributes than `longest`, and that is less than `each`.
+        while position < stop and met < len(scanned):
+            position = _next_within(cells, stride, one, members, position, stop, longest - (met >= each)) + 1
+            other = members[position - 1]
+            size = _write_clause(cells, stride, one, other, scanned, met)
+            if size <= longest and labels[other] != labels[one]:
+                rivals[met, 0], rivals[met, 1] = other, size
                 by_size[size] += 1
-                met += 1
-            position += 1
-        longest, spare = 0, min(each, met)
-        while spare > by_size[longest]:
-            spare -= by_size[longest]
-            longest += 1
+                met, shorter = met + 1, shorter + (size < longest)
+                if met == each:
+                    stop = min(stop, position + len(scanned))
+                while shorter >= each:
+                    longest -= 1
+                    shorter -= by_size[longest]
+        spare = each - shorter
         for rival in range(met):
             if rivals[rival, 1] < longest or (rivals[rival, 1] == longest and spare > 0):
                 spare -= rivals[rival, 1] == longest

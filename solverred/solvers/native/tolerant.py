@@ -49,7 +49,7 @@ class Subsets:
             return
         tree = RefinementSearch(residual, presolved[1], self._limit)
         yield (spent := 20 * CALL)
-        softening = problem.oracle.softening
+        softening = problem.oracle.softening if self._deepen else None  # a brief search would not repay a sieve
         sieve_cost = np.inf if softening is None else softening.members_cost()
         while not search.finished:
             limit = next_limit(search, residual, False) if self._deepen else search.upper - 1
