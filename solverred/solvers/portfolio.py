@@ -59,10 +59,8 @@ _SPARSE_SHARES = {
     True: {"native": 1.0, "local": 0.4, "sat": 0.3, "cp-sat": 0.7},
 }
 """On sparse clauses, by whether costs differ. Cores do best on equal costs, and the linear bounds on others."""
-_SMALL, _SMALL_SHARES = 300, {"native": 0.4, "local": 0.1, "sat": 0.4, "cp-sat": 1.0}
-"""On so few attributes of equal cost, the opening usually finds the minimum, and CP-SAT is the surest to prove it."""
-_REWARD = 3
-"""There, the back end that raised the bound last gets so many times its share."""
+_REWARD = 12
+"""There, the back end that raised the bound last, or found the last set, gets so many times its share."""
 _BUILDING_FIRST = 300 * MILLISECOND
 """Under a user's own constraints, building on reducts goes first for so long, and then takes equal turns with
 CP-SAT."""
@@ -238,8 +236,7 @@ class Portfolio:
         )
 
     def _on_sparse(self, search: Search, native: Steps, local: Steps) -> Steps:
-        is_priced = len(set(search.constraints.costs)) > 1
-        shares = _SMALL_SHARES if search.problem.width <= _SMALL and not is_priced else _SPARSE_SHARES[is_priced]
+        shares = _SPARSE_SHARES[len(set(search.constraints.costs)) > 1]
         yield from in_turn(
             search,
             Turn(native, shares["native"]),

@@ -1,4 +1,7 @@
-"""A PySAT solver that follows a formulation, and works in slices so that it can be stopped."""
+"""A PySAT solver that follows a formulation, and works in slices so that it can be stopped.
+
+MiniSat starts, since most questions are easy and it answers those soonest. CaDiCaL takes over at the first that is not.
+"""
 
 from __future__ import annotations
 
@@ -7,26 +10,27 @@ from collections.abc import Generator, Sequence
 from functools import partial
 from typing import Self
 
-from pysat.solvers import Minisat22
+from pysat.solvers import Cadical153, Minisat22
 
 from solverred.common.clock import checkpoint, interruptibly
 from solverred.model.cnf import Cnf
-from solverred.model.effort import CALL
+from solverred.model.effort import CALL, MILLISECOND
 from solverred.model.formulation import Formulation
 
-_FIRST_SLICE, _GROWTH = 2000, 4
-"""Conflicts in the first slice, which is short enough to need no thread. Each slice starts the solver's schedules
-again, so later ones grow."""
-_EFFORTS = {"propagations": 35, "conflicts": 10_000}
-"""Of the solver's own steps."""
+_FIRST_CONFLICTS, _EASY = 2000, 200 * MILLISECOND
+"""The first slice has so many conflicts. A question is easy if it takes no more than this effort."""
+_SLICE = 150 * MILLISECOND
+"""Nothing can interrupt CaDiCaL, so a slice has the conflicts that take about this effort."""
+_PROPAGATION, _CONFLICT, _CADICAL_FACTOR = 35, 10_000, 2.5
+"""The effort of MiniSat's steps. CaDiCaL's cost more, with the simplifying that it does between them."""
 
 
 class SatEngine:
     def __init__(self, formulation: Formulation) -> None:
         self._cnf, self._width = Cnf(formulation), formulation.width
-        self.solver = Minisat22()  # as quick as any of PySAT's on these clauses, and it can be interrupted
-        self.effort = 0.0
-        self._statistics = self.solver.accum_stats()
+        self.solver, self.effort = Minisat22(), 0.0
+        self._is_hard, self._slice = False, _FIRST_CONFLICTS
+        self._clauses: list[list[int]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -35,7 +39,8 @@ class SatEngine:
         self.solver.delete()
 
     def update(self) -> None:
-        self.solver.append_formula(self._cnf.new_clauses())
+        self.solver.append_formula(new := self._cnf.new_clauses())
+        self._clauses += new
 
     def solve(self, assumptions: Sequence[int], conflicts: float = math.inf) -> Generator[float, None, bool | None]:
         """Yields the effort of each slice, and returns the answer.
@@ -43,19 +48,31 @@ class SatEngine:
         None means that so many conflicts did not settle it.
         """
         self.update()
-        answer, last, budget = None, self._statistics["conflicts"] + conflicts, _FIRST_SLICE
-        # With `expect_interrupt`, PySAT leaves Ctrl-C to Python.
-        solve = partial(self.solver.solve_limited, assumptions, expect_interrupt=True)
-        while answer is None and (left := last - self._statistics["conflicts"]) > 0:
-            checkpoint()
-            self.solver.conf_budget(int(min(left, budget)))
-            answer = solve() if budget == _FIRST_SLICE else interruptibly(solve, self.solver.interrupt)
-            budget *= _GROWTH
-            before, self._statistics = self._statistics, self.solver.accum_stats()
-            effort = CALL + sum(each * (self._statistics[step] - before[step]) for step, each in _EFFORTS.items())
-            self.effort += effort
+        answer, before = None, self.effort
+        while answer is None and conflicts > 0:
+            answer, spent, effort = self._solve_slice(assumptions, int(min(conflicts, self._slice)))
+            self.effort, conflicts = self.effort + effort, conflicts - spent
+            if answer is None and conflicts > 0:
+                self._slice = 1 + int(spent * _SLICE / effort)
+                if not self._is_hard and self.effort - before > _EASY:
+                    self.solver.delete()
+                    self.solver, self._is_hard = Cadical153(bootstrap_with=self._clauses), True
+                    self._slice = _FIRST_CONFLICTS
             yield effort
         return answer
+
+    def _solve_slice(self, assumptions: Sequence[int], conflicts: int) -> tuple[bool | None, int, float]:
+        """Returns the answer, the conflicts that it took, and the effort."""
+        checkpoint()
+        before = self.solver.accum_stats()
+        self.solver.conf_budget(conflicts)
+        # PySAT leaves Ctrl-C to Python only with `expect_interrupt` for MiniSat, and off the main thread for CaDiCaL.
+        solve = partial(self.solver.solve_limited, assumptions, expect_interrupt=not self._is_hard)
+        answer = interruptibly(solve, lambda: None) if self._is_hard else solve()
+        after = self.solver.accum_stats()
+        spent, propagations = (after[step] - before[step] for step in ("conflicts", "propagations"))
+        effort = (_CONFLICT * spent + _PROPAGATION * propagations) * (_CADICAL_FACTOR if self._is_hard else 1)
+        return answer, max(spent, 1), CALL + effort
 
     def core(self) -> list[int]:
         """After a "no": some of the variables that were assumed false, of which one must be true."""

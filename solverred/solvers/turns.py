@@ -8,6 +8,9 @@ from dataclasses import dataclass
 
 from solverred.solvers.search import Search, Steps
 
+_PATIENCE = 3
+"""A bound can always rise, but the best set may be the minimum already. So the reward for finding it runs out."""
+
 
 @dataclass
 class Turn:
@@ -15,25 +18,30 @@ class Turn:
     share: float = 1.0
     waits: float = 0.0
     """It starts once one with a share of 1 has had this effort. Below zero, it has a head start."""
+    effort: float = 0.0
 
 
 def in_turn(search: Search, *turns: Turn, reward: float = 1.0) -> Steps:
     """The steps of them all, until the search is finished or the first one ends.
 
-    The one that raised the bound last has its share multiplied by `reward`.
+    The one that raised the bound last has its share multiplied by `reward`. So has the one that found the best set,
+    until it has gone on for a few times as long as that took.
     """
-    favourite = None
+    prover, finder, patience = None, None, 0.0
     with ExitStack() as running:
         for turn in turns:
             running.enter_context(closing(turn.steps))
         while not search.finished:
             turn, asked_before, bound = min(turns, key=lambda turn: turn.waits), search.problem.effort, search.bound
-            own = next(turn.steps, None)
+            upper, own = search.upper, next(turn.steps, None)
             if own is None and turn is turns[0]:
                 return
-            favourite = turn if search.bound > bound else favourite
             spent = math.inf if own is None else own + search.problem.effort - asked_before
-            turn.waits += spent / (turn.share * (reward if turn is favourite else 1))
+            turn.effort += spent
+            prover = turn if search.bound > bound else prover
+            finder, patience = (turn, _PATIENCE * turn.effort) if search.upper < upper else (finder, patience)
+            is_rewarded = turn is prover or (turn is finder and turn.effort < patience)
+            turn.waits += spent / (turn.share * (reward if is_rewarded else 1))
             yield own or 0.0
 
 

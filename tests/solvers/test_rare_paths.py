@@ -1,13 +1,17 @@
 """Paths that only huge problems take, forced on problems small enough for brute force."""
 
+import threading
 from itertools import cycle
 from random import Random
 from unittest.mock import Mock
 
 import pytest
+from pysat.solvers import Cadical153, Minisat22
 
 from solverred.model.oracle import TooManyError
+from solverred.model.store import Store
 from solverred.solvers.feed import Diet
+from solverred.solvers.native.back_end import Native
 from tests import checks
 from tests.scenarios import SOLVERS, cases, given, larger, random_wishes
 
@@ -78,6 +82,52 @@ def test_explaining_with_redundancy_when_the_model_is_too_large(monkeypatch, kin
     for case in cases(4, larger, kind, 30, 8):
         case.wishes = {"redundancy": 1}
         checks.ask(checks.explain, case.reducer(), case.problem(), "auto", Random(0))
+
+
+@pytest.mark.parametrize("source", SOURCES[1:3])
+def test_a_small_sample_of_clauses_and_then_a_larger_one(monkeypatch, source):
+    tiny = {"_SAMPLE": 2, "_LARGE_SAMPLE": 6, "_SAMPLING_SHARE": 1e9, "_RESAMPLING_SHARE": 1e9, "MILLISECOND": 0}
+    for name, value in tiny.items():
+        monkeypatch.setattr(f"solverred.solvers.native.back_end.{name}", value)
+    monkeypatch.setattr("solverred.solvers.native.schedule.LEAST_BUDGET", 1)
+    counts, learn = set(), Store.learn_hardest
+    monkeypatch.setattr(Store, "learn_hardest", lambda *given: [counts.add(given[-1]), learn(*given)])
+    search(source)
+    assert counts == {2, 6}
+
+
+@pytest.mark.parametrize("source", SOURCES[1:3])
+def test_races_between_the_plain_and_the_lagrangian_bound(monkeypatch, source):
+    monkeypatch.setattr("solverred.solvers.native.back_end._may_be_tight", lambda *_: True)
+    monkeypatch.setattr("solverred.solvers.native.back_end._PLAIN_SHARE", 1e9)
+    monkeypatch.setattr("solverred.solvers.native.schedule.LEAST_BUDGET", 1)
+    winners, race = set(), Native._rival_wins
+
+    def at_every_chance(native, *given):
+        native._next_race = 0
+        if wins := race(native, *given):
+            winners.add(native._lagrangian)
+        return wins
+
+    monkeypatch.setattr(Native, "_rival_wins", at_every_chance)
+    search(source)
+    assert winners == {False, True}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_cadical_taking_over_from_minisat(monkeypatch, source):
+    """On the main thread it would take Ctrl-C from Python."""
+    monkeypatch.setattr(Minisat22, "solve_limited", lambda *_, **__: None)
+    monkeypatch.setattr("solverred.solvers.sat_engine._EASY", 0)
+    threads, solve = set(), Cadical153.solve_limited
+
+    def noting_the_thread(*given, **options):
+        threads.add(threading.current_thread())
+        return solve(*given, **options)
+
+    monkeypatch.setattr(Cadical153, "solve_limited", noting_the_thread)
+    search(source, "sat")
+    assert threads and threading.main_thread() not in threads
 
 
 def test_thresholds_that_sat_is_told_in_full(monkeypatch):

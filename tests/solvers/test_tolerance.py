@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import solverred as sr
+from solverred.model.blocks import LOST_ROWS, Blocks
 from solverred.solvers.native.tolerant import Subsets
 from solverred.solvers.search import Resources
 from solverred.solvers.swaps import Swaps
@@ -100,6 +101,36 @@ def test_trying_subsets_beyond_one_word(monkeypatch, width, path):
     state = sr.Reducer(pd.DataFrame(cells).assign(d=decision), max_loss=0.1)._state
     run(Subsets(state.search, Resources()).steps())
     assert state.search.finished and list(state.subject.names.of(state.search.best)) == planted
+
+
+@pytest.mark.parametrize("width", [5, 64, 70])
+@pytest.mark.parametrize("each", [1, 7])
+def test_a_row_s_soft_group_has_its_shortest_clauses(width, each):
+    cells, classes = np.random.default_rng(width).integers(0, 4, (120, width)), np.arange(120) % 3
+    cells[:, 0] = np.arange(120)
+    frame = pd.DataFrame(cells).assign(d=classes)
+    softening = sr.Reducer(frame, criterion="positive-region", max_loss=0.1, keep=[0]).problem.oracle.softening
+    first, *others = softening.members_broken(0, each)
+    members = first.joined(*others)
+    for row in range(120):
+        sizes = (cells[classes != classes[row]] != cells[row]).sum(axis=1)
+        assert sorted(members.support()[members.witnesses[:, 0] == row]) == sorted(sizes)[:each]
+
+
+def test_a_row_finds_the_one_rival_among_thousands_of_its_own_class():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (3000, 12))).assign(d=np.arange(3000) == 1500)
+    softening = sr.Reducer(frame, criterion="positive-region", max_loss=0.1).problem.oracle.softening
+    assert sum(map(len, softening.members_broken(0, 1))) == 3000
+
+
+@pytest.mark.parametrize("values", [[2] * 16, [3, 5000, 2, 70, 70, 2], [1, 1, 4]], ids=str)
+def test_blocks_of_few_and_of_many_joint_codes(values):
+    random = np.random.default_rng(0)
+    codes, classes = random.integers(0, values, (9000, len(values))), np.arange(9000) // 3000
+    blocks = Blocks(np.ascontiguousarray(codes.T, np.uint32), classes, np.ones(9000), LOST_ROWS)
+    for size in range(1, len(values) + 1):
+        is_mixed = pd.Series(classes).groupby(list(codes.T[:size])).transform("nunique") > 1
+        assert blocks.refined((1 << size) - 1).impurity == is_mixed.sum()
 
 
 @pytest.mark.parametrize("kind", [*ON_BLOCKS, "dominance", "euclidean"])
