@@ -66,9 +66,9 @@ _BUILDING_FIRST = 300 * MILLISECOND
 CP-SAT."""
 _NAMED_OPENING = 3 * _OPENING
 """One step of CP-SAT may be its whole search, so the search for a good set has this effort before it starts."""
-_FEW_SUBSETS = 10**10
+_FEW_SUBSETS, _OTHER_WAY_SHARE = 10**10, 1 / 16
 """Under a tolerance on blocks, trying subsets leads if at most so many are smaller than the best reduct. Clauses lead
-otherwise, and where the tolerance is too small to spare a single pair."""
+otherwise, and where the tolerance is too small to spare a single pair. The other way gets this share."""
 _NEAR, _SETTLING = 3, 400 * MILLISECOND
 """Where the opening leaves a gap of at most so many attributes, the heuristic goes on for this effort to close it."""
 _TIE_EFFORT, _TIE_CALLS, _TIE_SHARE = 8 * MILLISECOND, 2, 1 / 10
@@ -191,7 +191,7 @@ class Portfolio:
         is_by_subsets = limit.fatal_pairs > 1 and math.comb(search.problem.width, max(size - 1, 0)) <= _FEW_SUBSETS
         by_subsets = Subsets(search, resources).steps()
         leader, helper = (by_subsets, by_clauses) if is_by_subsets else (by_clauses, by_subsets)
-        return in_turn(search, Turn(leader), Turn(helper, _HELPING_SHARE, _OPENING))
+        return in_turn(search, Turn(leader), Turn(helper, _OTHER_WAY_SHARE, _OPENING))
 
     def _local(self, search: Search) -> Steps:
         """Where no local search applies, the native search looks for any cheaper set."""
