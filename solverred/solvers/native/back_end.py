@@ -33,15 +33,17 @@ _GROWTH_FOR_PRESOLVE = 1.1
 """Presolve is repeated between rounds once the store has grown by this factor."""
 _SAMPLE, _LARGE_SAMPLE, _SAMPLE_WORDS = 40_000, 250_000, 1 << 19
 """How many of the table's hardest clauses a long search gets, and a longer one, if they fit the cache."""
-_SAMPLING_SHARE, _RESAMPLING_SHARE = 8, 1
-"""They are fetched once a listing costs at most so many times the search so far. The next round costs several times
-as much, and the first sample spares most of its lessons."""
+_SAMPLING_SHARE = 12
+"""They are fetched once a listing costs no more than the search so far. The first sample spares most lessons, so it may
+cost so many times what those have."""
 _FIRST_RACE = 4 * MILLISECOND
 """Shorter rounds are not worth setting up the Lagrangian bound for."""
 _PLAIN_SHARE = 1 / 8
 """Once that bound leads, the plain search races for this share of its work. Where it is better, it is so by far."""
-_FEW_PICKS, _SHORTEST_CLAUSES = 8, 64
-"""With fewer picks the plain search's shortcuts beat that bound. So many clauses show how tight it could be."""
+_FEW_PICKS, _LONG_ROUND = 8, 100 * MILLISECOND
+"""With fewer picks the plain search's shortcuts beat that bound, unless the table is so wide that a round is long."""
+_SHORTEST_CLAUSES = 64
+"""So many clauses show how tight it could be."""
 
 
 class Native:
@@ -52,7 +54,7 @@ class Native:
     def __init__(self, search: Search, resources: Resources, deepen: bool = True) -> None:
         """Without `deepen` it looks for any cheaper set at once, which finds good sets sooner but proves no bound."""
         self._search, self._resources, self._deepen = search, resources, deepen
-        self._work = 0.0
+        self._work, self._lessons = 0.0, 0
         self._lagrangian, self._next_race, self._was_easy = False, _FIRST_RACE, False
         self._sampling_cost: float | None = None
 
@@ -102,7 +104,7 @@ class Native:
 
     def _try(self, candidate: int) -> Requirements:
         broken = self._search.problem.broken(candidate)
-        self._work += _LESSON
+        self._work, self._lessons = self._work + _LESSON, self._lessons + 1
         if not len(broken):
             self._search.offer(candidate)
         return broken
@@ -146,7 +148,7 @@ class Native:
             return False
         if self._sampling_cost is None:
             self._sampling_cost = sampling_cost(problem)
-        affordable = (_RESAMPLING_SHARE if sampled else _SAMPLING_SHARE) * self._work
+        affordable = self._work + (0 if sampled else _SAMPLING_SHARE * _LESSON * self._lessons)
         if self._sampling_cost + _PRESOLVE_PER_WORD * count > affordable:
             return False
         sample_hardest(problem, count)
@@ -159,7 +161,7 @@ class Native:
         if not (self._deepen and requirements.clausal) or leader.work < self._next_race:
             return False
         self._next_race = 4 * leader.work
-        if not (self._lagrangian or _may_be_tight(residual, requirements, leader.limit)):
+        if not (self._lagrangian or _may_be_tight(residual, requirements, leader)):
             return False
         allowed = leader.work * (_PLAIN_SHARE if self._lagrangian else 2 if ended else 1 / 2)
         rival = (BranchAndBound if self._lagrangian else LagrangianSearch)(residual, requirements)
@@ -176,7 +178,8 @@ class Native:
         return True
 
 
-def _may_be_tight(residual: Residual, requirements: Requirements, limit: int) -> bool:
+def _may_be_tight(residual: Residual, requirements: Requirements, plain: Schedule) -> bool:
     """Equal shares everywhere meet the shortest clauses. Where even those cost little, the relaxation is hopeless."""
     costs, shortest = residual.costs, requirements.hardest(_SHORTEST_CLAUSES).support().mean()
-    return bool(costs[0] != costs[-1] or _FEW_PICKS <= limit / max(costs[0], 1) <= 2 * residual.width / shortest)
+    picks, fewest = plain.limit / max(costs[0], 1), _FEW_PICKS if plain.work < _LONG_ROUND else 0
+    return bool(costs[0] != costs[-1] or fewest <= picks <= 2 * residual.width / shortest)
