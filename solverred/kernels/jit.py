@@ -38,6 +38,7 @@ _SHARED = (
     "solvers/native/clause_lists.py",
     "solvers/native/matching.py",
     "solvers/native/mmcs.py",
+    "solvers/native/relaxation.py",
     "solvers/native/sieve.py",
     "solvers/native/stack.py",
 )

@@ -70,8 +70,8 @@ def _repeat(context: Any, builder: Any, value: Any, given: Any, vector: Vector) 
     return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, vector.count)(None))
 
 
-def _flags(builder: Any, mask: Any) -> Any:
-    return builder.bitcast(builder.trunc(mask, ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+def _flags(builder: Any, mask: Any, count: int = LANES) -> Any:
+    return builder.bitcast(builder.trunc(mask, ir.IntType(count)), ir.VectorType(ir.IntType(1), count))
 
 
 def _address(context: Any, builder: Any, kinds: Any, matrix: Any, row: Any, column: Any) -> Any:
@@ -138,7 +138,8 @@ def _store_kept_by_halves(builder: Any, place: Any, vector: Any, mask: Any) -> N
 
 
 def _where(context: Any, builder: Any, kinds: Any, mask: Any, chosen: Any, other: Any) -> Any:
-    return builder.select(_flags(builder, mask), chosen, _repeat(context, builder, other, kinds[2], kinds[1]))
+    other = _repeat(context, builder, other, kinds[2], kinds[1])
+    return builder.select(_flags(builder, mask, kinds[1].count), chosen, other)
 
 
 def _compare(builder: Any, vector: Vector, sign: str, left: Any, right: Any) -> Any:

@@ -141,6 +141,23 @@ def by_planes(words: np.ndarray, spare: int = 0) -> np.ndarray:
     return planes
 
 
+def transposed(words: np.ndarray, width: int) -> np.ndarray:
+    """For each attribute, the set of the rows that hold it."""
+    result = np.zeros((width, words_for(len(words))), np.int64)
+    _transpose(np.ascontiguousarray(words), result)
+    return result
+
+
+@kernel
+def _transpose(words: np.ndarray, result: np.ndarray) -> None:
+    for row in range(len(words)):
+        for w in range(words.shape[1]):
+            rest = words[row, w]
+            while rest:
+                result[64 * w + lowest_bit(rest), row >> 6] |= 1 << (row & 63)
+                rest &= rest - 1
+
+
 def renumbered(words: np.ndarray, numbers: np.ndarray, width: int) -> np.ndarray:
     """The sets with attribute `a` renamed `numbers[a]`, or dropped where that is negative."""
     result = np.zeros((len(words), words_for(width)), np.int64)

@@ -99,6 +99,10 @@ class Oracle(ABC):
         """A short cut, where there is one: the offered attributes that would each make a failing set preserve."""
         return None
 
+    def are_twins(self, one: int, other: int) -> bool:
+        """A short cut, where there is one: whether it is certain that every clause holds both attributes or neither."""
+        return False
+
     @property
     def listing(self) -> Listing | None:
         return None

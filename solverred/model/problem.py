@@ -84,6 +84,10 @@ class Problem:
     def preserves(self, chosen: int) -> bool:
         return not len(self.broken(chosen))
 
+    def are_twins(self, one: int, other: int) -> bool:
+        """For attributes that are in the same known clauses: whether a minimum can always do with the cheaper."""
+        return not self.constraints.coupled and (self.store.complete or self.oracle.are_twins(one, other))
+
     def learn_soft_groups(self, chosen: int) -> None:
         """Where there is a tolerance, learn enough soft groups to rule out `chosen`, which fails."""
         if (softening := self.oracle.softening) is None:

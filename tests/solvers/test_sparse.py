@@ -9,7 +9,6 @@ from scipy.optimize import LinearConstraint, milp
 import solverred as sr
 from instances import generators
 from solverred.solvers.native.back_end import Native
-from solverred.solvers.native.lagrangian import LagrangianSearch
 from tests import reference
 from tests.interruptions import ticking_clock
 from tests.scenarios import SOLVERS, cases
@@ -50,13 +49,18 @@ def test_the_minimum(amounts, solver):
         check(*case, solver)
 
 
-@pytest.mark.parametrize("amounts", AMOUNTS)
-def test_the_lagrangian_kernel_alone_finds_and_proves_the_minimum(monkeypatch, amounts):
-    trees = count()
-    monkeypatch.setattr(Native, "_tree", lambda _, *residual: [LagrangianSearch(*residual), next(trees)][0])
+def only_the_lagrangian_bound(monkeypatch, trees):
+    tree = Native._tree
+    monkeypatch.setattr(Native, "_tree", lambda *given: [tree(*given[:-1], True), next(trees)][0])
     monkeypatch.setattr("solverred.model.requirements._SPARSE", 10**6)  # no domination rules
     monkeypatch.setattr("solverred.solvers.local.LocalSearch.supports", lambda problem: False)
     monkeypatch.setattr("solverred.solvers.portfolio.Portfolio._finding", lambda *_: (step for step in ()))
+
+
+@pytest.mark.parametrize("amounts", AMOUNTS)
+def test_the_lagrangian_kernel_alone_finds_and_proves_the_minimum(monkeypatch, amounts):
+    trees = count()
+    only_the_lagrangian_bound(monkeypatch, trees)
     for case in cases(8, draw, 45, amounts):
         check(*case, "native")
     assert next(trees) >= 8

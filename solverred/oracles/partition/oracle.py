@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from solverred.common.clock import checkpoint
 from solverred.model import bits
@@ -70,6 +71,12 @@ class PartitionOracle(CriterionOracle):
             if len(block):
                 return block.handful()
         return self.no_requirements()
+
+    def are_twins(self, one: int, other: int) -> bool:
+        table = self._table
+        table.effort += 3 * (CALL + HASHING * table.count)
+        ours, theirs = (pd.factorize(codes)[0] for codes in table.codes(table.objects, [one, other]))
+        return np.array_equal(ours, theirs)
 
     def all_broken(self, chosen: int, longest: SizeCap = no_cap) -> Iterator[Requirements]:
         objects, groups = self._table.confused(chosen)

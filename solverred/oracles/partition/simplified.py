@@ -122,7 +122,7 @@ class SimplifiedTable:
 
     def codes(self, objects: np.ndarray, attributes: list[int]) -> np.ndarray:
         """A line per attribute, with the code of each object."""
-        layers = self.cells.take(objects, axis=0).take(attributes, axis=2).transpose(1, 2, 0)
+        layers = self.cells.take(attributes, axis=2).take(objects, axis=0).transpose(1, 2, 0)
         codes = layers[0].astype(np.uint8 if len(layers) == 1 else np.uint32, order="C")
         for layer in range(1, len(layers)):
             codes |= layers[layer].astype(np.uint32) << 8 * layer

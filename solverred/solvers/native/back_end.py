@@ -81,7 +81,7 @@ class Native:
                     self._try(residual.forced)
                     yield 0
                     continue
-                tree, presolved_at = self._tree(residual, requirements), len(problem.known)
+                tree, presolved_at = self._tree(residual, requirements, self._lagrangian), len(problem.known)
             limit = next_limit(search, residual, self._was_easy) if self._deepen else search.upper - 1
             schedule = Schedule(tree, limit - residual.base_cost, FIRST, workers)
             was_lagrangian = self._lagrangian
@@ -97,10 +97,12 @@ class Native:
         search.raise_bound(search.upper if presolved is None else presolved[0].base_cost)
         return None if search.finished else presolved
 
-    def _tree(self, residual: Residual, requirements: Requirements) -> TreeSearch:
+    def _tree(self, residual: Residual, requirements: Requirements, lagrangian: bool) -> TreeSearch:
         if not requirements.clausal:
             return ThresholdSearch(residual, requirements)
-        return (LagrangianSearch if self._lagrangian else BranchAndBound)(residual, requirements)
+        if lagrangian:
+            return LagrangianSearch(residual, requirements, self._search.problem.are_twins)
+        return BranchAndBound(residual, requirements)
 
     def _try(self, candidate: int) -> Requirements:
         broken = self._search.problem.broken(candidate)
@@ -164,7 +166,7 @@ class Native:
         if not (self._lagrangian or _may_be_tight(residual, requirements, leader)):
             return False
         allowed = leader.work * (_PLAIN_SHARE if self._lagrangian else 2 if ended else 1 / 2)
-        rival = (BranchAndBound if self._lagrangian else LagrangianSearch)(residual, requirements)
+        rival = self._tree(residual, requirements, not self._lagrangian)
         race, upper = Schedule(rival, leader.limit, FIRST, Workers(Resources())), self._search.upper
         with closing(self._outcomes(residual, race)) as outcomes:
             for _ in outcomes:

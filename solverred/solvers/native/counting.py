@@ -25,8 +25,6 @@ from solverred.solvers.search import Resources
 from solverred.solvers.tally import Tally
 
 _REPORT_EVERY = 10 * MILLISECOND
-_TRANSPOSED = 4096
-"""Clauses are turned into columns so many at a time, to keep the flags small."""
 _MOST_WAYS = 1 << 36
 """A job visits under 2^25 nodes, so with at most this many sets per node its counts fit in a word."""
 
@@ -66,16 +64,11 @@ def tallies(problem: Problem, limit: int | None, resources: Resources) -> Iterat
 def _twins(clauses: Requirements, free: list[int], constraints: Constraints) -> dict[int, list[int]]:
     """The attributes in classes that hit the same clauses, by their first member. A reduct holds one at most."""
     grouped = reduce(operator.or_, constraints.exclusive, 0)
-    columns = np.concatenate(
-        [
-            np.packbits(clauses[at : at + _TRANSPOSED].shares(0)[:, free], axis=0)
-            for at in range(0, len(clauses), _TRANSPOSED)
-        ]
-    )
+    columns = bits.transposed(clauses.body, clauses.width)[free]
     firsts: dict[bytes, int] = {}
     twins: dict[int, list[int]] = {}
     ways = len(free)
-    for attribute, column in zip(free, columns.T, strict=True):
+    for attribute, column in zip(free, columns, strict=True):
         first = attribute if grouped >> attribute & 1 else firsts.setdefault(column.tobytes(), attribute)
         if first != attribute and ways < _MOST_WAYS:
             ways += ways // len(twins[first])

@@ -1,24 +1,31 @@
-"""Hitting sets within a cost limit, bounded by Lagrangian relaxation: for sparse clauses and large minima.
+"""Hitting sets within a cost limit, by a Lagrangian bound: for wide tables, sparse clauses and large minima.
 
-There, plain branching proves little, while the linear relaxation is nearly tight. Give each open clause a *multiplier*,
-zero or more. An attribute's *reduced cost* is its cost less the multipliers of its clauses. The sum of the multipliers
-and of the negative reduced costs is a lower bound, whatever the multipliers are, so they need only be good, never
-optimal. A few sweeps of coordinate ascent on the augmented Lagrangian improve those of the parent. They also give each
-attribute a fractional *share* from 0 to 1, and the search branches on the largest.
+There, plain branching proves little, while the linear relaxation is nearly tight. Each node chooses one attribute, and
+afterwards strikes it and is bounded again.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from solverred.kernels.jit import inlined, kernel
-from solverred.kernels.simd import LANES, lowest_bit
 from solverred.model import bits
 from solverred.model.presolve import Residual
 from solverred.model.requirements import Requirements
-from solverred.solvers.native.clause_lists import gather
+from solverred.solvers.native.relaxation import (
+    INFEASIBLE,
+    NO_UNIT,
+    ROOT,
+    Levels,
+    Node,
+    Pool,
+    inherit,
+    length_of,
+    separate,
+    sweep,
+)
 from solverred.solvers.native.stack import (
     LEVELS,
     Rules,
@@ -32,230 +39,151 @@ from solverred.solvers.native.stack import (
     start,
     strike,
 )
-from solverred.solvers.native.tree_search import FIRST, ClauseSearch, Kernel
+from solverred.solvers.native.tree_search import FIRST, Kernel, TreeSearch
 
-REFILL = 64
-"""Once the working clauses are all hit, so many more are taken from the pool."""
-_MOST_WEIGHED, _MOST_WEIGHED_CELLS = 5000, 8_000_000
-"""The working clauses are picked from so many of the shortest, or fewer where the table is wide."""
-_WORKING_MEMBERS = 20_000
-"""The working clauses have about so many members in all, so that a sweep stays in the cache."""
-_PICKING_ROUNDS = 4
-_ROOT_SWEEPS, _SWEEPS = 120, 10
-"""The root starts from nothing. Any other node starts from its parent's multipliers, and needs few sweeps."""
+_ROOT_ROUNDS, _FIRST_ROUNDS, _ROUNDS = 40, 4, 2
+"""Rounds of separation and sweeps. The root starts from nothing, a subtree from the root, a node from its parent."""
+_SWEEPS, _LEAST_SWEEPS = 10, 2
+"""A round has so many sweeps. After the second number, it ends if the shares themselves are within the limit."""
+_AMPLE_SHARE = 0.5
+"""For branching, a share counts up to this. A larger one would be chosen anyway."""
 _TYPICAL_CLAUSES = 256
 """The penalty is scaled to the cheapest attributes of so many clauses."""
 
 
-class Relaxation(NamedTuple):
-    """Per level, the open clauses as lists of their candidates. Clause `i` ends at `ends[level, i]` in `members`."""
-
-    members: np.ndarray
-    ends: np.ndarray
-    multipliers: np.ndarray
-    counts: np.ndarray
-    shares: np.ndarray
-    reduced: np.ndarray
-    """Per attribute at the current level: its reduced cost, its share before it is clipped, and whether it is open."""
+@inlined
+def _bound(
+    levels: Levels, node: Node, level: int, pool: Pool, stack: Stack, costs: np.ndarray, penalty: float, rounds: int
+) -> tuple[int, float, int]:
+    """Returns a unit, the room that the bound leaves, and the effort."""
+    room, slack, effort = stack.room[level], 0.0, 0
+    for round_ in range(rounds):
+        # Half the nodes fall by the clauses that they inherit, so those go first.
+        if round_ or not levels.counts[level]:
+            count = levels.counts[level]
+            unit, steps = separate(levels, node, level, pool, stack)
+            effort += steps
+            if unit != NO_UNIT or levels.counts[level] == count:
+                return unit, slack, effort
+        for done in range(1, _SWEEPS + 1):
+            bound, spent = sweep(levels, node, level, penalty, costs)
+            slack = room - bound + 1e-9 * (room + penalty) + 1e-6  # far above any rounding in the sums
+            effort += length_of(levels, level) + 2 * node.candidates[-1]
+            if slack < 0:
+                return INFEASIBLE, slack, effort
+            if done >= _LEAST_SWEEPS and spent < room:
+                break
+    return NO_UNIT, slack, effort
 
 
 @inlined
-def _load(relaxation: Relaxation, level: int, clauses: np.ndarray, count: int, stack: Stack) -> None:
-    """Make the clauses that the chosen attributes miss the level's own."""
-    end = kept = 0
-    for clause in range(count):
-        hit, begin = 0, end
-        for w in range(len(stack.chosen)):
-            hit |= clauses[w, clause] & stack.chosen[w]
-            rest = clauses[w, clause] & stack.candidates[level, w]
-            while rest:
-                relaxation.members[level, end] = 64 * w + lowest_bit(rest)
-                end += 1
-                rest &= rest - 1
-        end = begin if hit else end
-        relaxation.ends[level, kept], relaxation.multipliers[level, kept] = end, relaxation.multipliers[level, clause]
-        kept += hit == 0
-    relaxation.counts[level] = kept
+def _branching_attribute(levels: Levels, node: Node, level: int, stack: Stack, slack: float) -> int:
+    """Strike the candidates whose reduced cost exceeds the slack, and return the best other, or `INFEASIBLE`.
 
-
-@inlined
-def _narrow(relaxation: Relaxation, source: int, level: int, pick: int, stack: Stack, costs: np.ndarray) -> int:
-    """Copy the clauses that `pick` misses, with the candidates that remain, and work out the reduced costs.
-
-    Returns the only candidate of some clause, or -1 if there is no such clause, or -2 if one has none.
+    That is one with a share that is in many working clauses, since striking it raises the bound most.
     """
-    members, reduced = relaxation.members, relaxation.reduced
-    for attribute in range(len(costs)):
-        reduced[0, attribute] = costs[attribute]
-        reduced[2, attribute] = stack.candidates[level, attribute >> 6] >> (attribute & 63) & 1
-        relaxation.shares[level, attribute] = relaxation.shares[source, attribute] * reduced[2, attribute]
-    read, end, kept, forced = 0, 0, 0, -1
-    for clause in range(relaxation.counts[source]):
-        begin, hit, multiplier = end, False, relaxation.multipliers[source, clause]
-        for at in range(np.uint64(read), np.uint64(relaxation.ends[source, clause])):
-            attribute = members[source, at]
-            members[level, np.uint64(end)] = attribute
-            end += reduced[2, attribute] > 0
-            hit |= attribute == pick
-        read = relaxation.ends[source, clause]
-        if hit:
-            end = begin
-            continue
-        if end == begin:
-            return -2
-        forced = members[level, begin] if end == begin + 1 else forced
-        for at in range(np.uint64(begin), np.uint64(end if multiplier else begin)):
-            reduced[0, members[level, at]] -= multiplier
-        relaxation.ends[level, kept], relaxation.multipliers[level, kept] = end, multiplier
-        kept += 1
-    relaxation.counts[level] = kept
-    return forced
-
-
-@inlined
-def _sweep(relaxation: Relaxation, level: int, penalty: float, costs: np.ndarray) -> tuple[float, float]:
-    """Move each multiplier until its clause's shares add up to about 1. Returns the bound, and the shares' cost."""
-    members, shares, reduced = relaxation.members[level], relaxation.shares[level], relaxation.reduced
-    loose, begin, bound, spent = reduced[1], 0, 0.0, 0.0
-    for attribute in range(len(costs)):
-        loose[attribute] = shares[attribute] - reduced[0, attribute] / penalty
-    for clause in range(relaxation.counts[level]):
-        end, multiplier = relaxation.ends[level, clause], relaxation.multipliers[level, clause]
-        lack, moving = 1.0, 1
-        for at in range(np.uint64(begin), np.uint64(end)):
-            share = loose[members[at]]
-            lack -= min(max(share, 0.0), 1.0)
-            moving += share > 0
-        step = max(penalty * lack / moving, -multiplier)
-        if step:
-            for at in range(np.uint64(begin), np.uint64(end)):
-                loose[members[at]] += step / penalty
-            relaxation.multipliers[level, clause] = multiplier + step
-        bound += multiplier + step
-        begin = end
-    for attribute in range(len(costs)):
-        reduced[0, attribute] = penalty * (shares[attribute] - loose[attribute])
-        shares[attribute] = min(max(loose[attribute], 0.0), 1.0) * reduced[2, attribute]
-        bound += min(reduced[0, attribute], 0.0) * reduced[2, attribute]
-        spent += shares[attribute] * costs[attribute]
-    return bound, spent
+    candidates, degrees, best, most = node.candidates[: node.candidates[-1]], node.loose, INFEASIBLE, -1.0
+    for attribute in candidates:
+        degrees[attribute] = 0
+    for attribute in levels.members[level, : length_of(levels, level)]:
+        degrees[attribute] += 1
+    for attribute in candidates:
+        score = degrees[attribute] * (min(levels.shares[level, attribute], _AMPLE_SHARE) + 1e-9)
+        if node.reduced[attribute] > slack:
+            strike(stack, level, int(attribute))
+        elif score > most:
+            best, most = attribute, score
+    return best
 
 
 @kernel
 def _search_lagrangian(
-    pool: np.ndarray,
-    size: int,
-    working: np.ndarray,
-    multipliers: np.ndarray,
-    shares: np.ndarray,
+    pool: Pool,
     penalty: float,
-    sweeps: int,
     rules: Rules,
     stack: Stack,
+    levels: Levels,
+    node: Node,
     subtree: np.ndarray,
     limit: int,
     budget: int,
-    relaxation: Relaxation,
-    spare: np.ndarray,
 ) -> tuple[int, int, int]:
-    """Search one subtree up to its first set. Returns the work done, how many sets it found, and the frontier's length.
-
-    The bound reads only the `working` clauses, starting from these `multipliers` and `shares`; once they are all hit,
-    it takes more from the pool.
-    """
-    planes, costs, reduced = len(stack.chosen), rules.costs, relaxation.reduced
+    """Search one subtree up to its first set. Returns the work done, how many it found, and the frontier's length."""
+    planes, costs = len(stack.chosen), rules.costs
     start(stack, planes, rules, subtree, limit)
-    for clause in range(len(multipliers)):
-        relaxation.multipliers[0, clause] = multipliers[clause]
-    for attribute in range(len(costs)):
-        relaxation.shares[0, attribute] = shares[attribute]
-    _load(relaxation, 0, working, len(multipliers), stack)
-    level, source, pick, done, filled, handed, stopping = 0, 0, -1, len(multipliers) * planes, 0, 0, False
-    patience = 4 * sweeps
+    level, source, done, filled, handed, stopping = 0, ROOT, 0, 0, 0, False
     while True:
-        room, best = stack.room[level], -2
+        pick = INFEASIBLE
         if stopping:
             hand_back(stack, level, planes, handed)
             handed += 1
-        elif room >= 0:
+        elif stack.room[level] >= 0:
             keep_affordable(stack, level, planes, costs)
-            best = _narrow(relaxation, source, level, pick, stack, costs)
-            if best == -1 and relaxation.counts[level] == 0:
-                end, read = gather(pool, size, planes, stack.chosen, 0, REFILL, spare, 0)
-                done += planes * read // 8
-                for clause in range(end):
-                    relaxation.multipliers[level, clause] = 0
-                _load(relaxation, level, spare, end, stack)
-                best = _narrow(relaxation, level, level, -1, stack, costs) if end else -2
-                if end == 0:
-                    filled, handed, stopping = 1, report(stack, level, planes, 0), True
-            length = len(costs) + (relaxation.ends[level, relaxation.counts[level] - 1] if best > -2 else 0)
-            done += 2 * length
+            done += 2 * length_of(levels, source) + len(costs)
+            pick = inherit(levels, node, source, level, stack, costs)
+        if pick == NO_UNIT:
+            rounds = _FIRST_ROUNDS if source == ROOT else _ROUNDS
+            pick, slack, effort = _bound(levels, node, level, pool, stack, costs, penalty, rounds)
+            done += effort
+            if pick == NO_UNIT and levels.counts[level]:
+                pick = _branching_attribute(levels, node, level, stack, slack)
+            elif pick == NO_UNIT:
+                filled, handed, stopping = 1, report(stack, level, planes, 0), True
 
-        if best == -1:
-            ceiling = room + 1e-9 * (room + penalty) + 1e-6  # far above any rounding in the sums
-            for sweep in range(patience):
-                bound, spent = _sweep(relaxation, level, penalty, costs)
-                done += length
-                if bound > ceiling or (4 * sweep >= patience and spent < room and 2 * spent - bound < room):
-                    break
-            for attribute in range(len(costs)):
-                if reduced[2, attribute]:
-                    if bound + max(reduced[0, attribute], 0.0) > ceiling:
-                        strike(stack, level, attribute)
-                    elif best < 0 or reduced[1, attribute] > reduced[1, best]:
-                        best = attribute
-
-        if best >= 0:
-            strike(stack, level, best)
-            descend(stack, level, planes, rules, best)
-            source, pick, level = level, best, level + 1
+        if pick >= 0:
+            strike(stack, level, pick)
+            descend(stack, level, planes, rules, pick)
+            source, level = level, level + 1
             stopping = done > budget or level == LEVELS - 1
         elif level == 0:
             return done, filled, handed
         else:
-            level -= 1
+            source = level = level - 1
             retreat(stack, level)
-            source, pick = level, -1
-        patience = sweeps
 
 
-class LagrangianSearch(ClauseSearch):
-    """Also solves the relaxation at the root, whose multipliers every subtree starts from."""
+class LagrangianSearch(TreeSearch):
+    """Also solves the relaxation at the root, which every subtree starts from."""
 
-    def __init__(self, residual: Residual, requirements: Requirements) -> None:
+    pool: Pool
+
+    def __init__(self, residual: Residual, requirements: Requirements, are_twins: Callable[[int, int], bool]) -> None:
+        """`are_twins` is as for `Problem`. Twins would split their share, and so hide from the branching."""
         super().__init__(residual, requirements)
-        weighed = self.pool[:, : min(self.size, _MOST_WEIGHED, 1 + _MOST_WEIGHED_CELLS // self.width)].T
-        flags = bits.to_flags(weighed, self.width)
-        cheapest = np.where(flags[:_TYPICAL_CLAUSES], self.rules.costs, np.inf).min(axis=1)
-        self.penalty = 0.5 * max(1.0, float(np.median(cheapest)))
-        self.shares, multipliers, order = np.zeros(self.width), np.zeros(len(weighed)), np.arange(len(weighed))
-        members, starts = bits.to_members(weighed)
-        for _ in range(_PICKING_ROUNDS):  # each round keeps the clauses that the last one's shares serve worst
-            order = order[: max(1, np.searchsorted(self.sizes[order].cumsum(), _WORKING_MEMBERS))]
-            self.working, self.multipliers = bits.by_planes(weighed[order]), multipliers[order]
-            self._solve_root()
-            multipliers[:] = 0
-            multipliers[order] = self.multipliers
-            served = np.diff(np.append(0, self.shares[members].cumsum())[starts])
-            order = np.argsort(np.where(multipliers > 0, 0, served), kind="stable")
+        firsts, names = dict[bytes, int](), residual.attributes.tolist()
+        for attribute, holders in enumerate(self.pool.holders):
+            first = firsts.setdefault(holders.tobytes(), attribute)
+            if first != attribute and are_twins(names[first], names[attribute]):
+                self.candidates &= ~(1 << attribute)
+        flags = bits.to_flags(self.pool.clauses[:_TYPICAL_CLAUSES], self.width)
+        self.penalty = 0.5 * max(1.0, float(np.median(np.where(flags, self.rules.costs, np.inf).min(axis=1))))
+        self._at_root = self._solve_root()
 
-    def _solve_root(self) -> None:
-        """A budget of nothing stops the kernel after its first node."""
-        relaxation, spare = self._workspace()
-        held = self.pool, self.size, self.working, self.multipliers, self.shares, self.penalty, _ROOT_SWEEPS, self.rules
-        _search_lagrangian(*held, new_stack(self.planes, FIRST), self.root[0], 1 << 60, 0, relaxation, spare)
-        self.multipliers = relaxation.multipliers[0, : len(self.multipliers)].copy()
-        self.shares = relaxation.shares[0].copy()
+    def _solve_root(self) -> list[np.ndarray]:
+        levels, node, costs = Levels.empty(self.width, self.size), Node.empty(self.width), self.rules.costs
+        stack = new_stack(self.planes, FIRST)
+        stack.chosen[:], stack.candidates[0], levels.shares[0] = 0, self.root[0, 1], 0
+        for _ in range(_ROOT_ROUNDS):
+            inherit(levels, node, 0, 0, stack, costs)
+            separate(levels, node, 0, self.pool, stack)
+            for _ in range(_SWEEPS):
+                sweep(levels, node, 0, self.penalty, costs)
+        return [each[0].copy() for each in levels]
 
-    def _workspace(self) -> tuple[Relaxation, np.ndarray]:
-        clauses = max(len(self.multipliers), REFILL + LANES)
-        members = np.empty((LEVELS, _WORKING_MEMBERS + (REFILL + LANES + 1) * int(self.sizes[-1])), np.uint32)
-        per_clause = np.empty((LEVELS, clauses), np.int64), np.empty((LEVELS, clauses)), np.empty(LEVELS, np.int64)
-        relaxation = Relaxation(members, *per_clause, np.empty((LEVELS, self.width)), np.empty((3, self.width)))
-        return relaxation, bits.aligned(self.planes, REFILL + 2 * LANES)
+    def _usable(self, broken: Requirements, candidate: int) -> Requirements:
+        return broken.as_clauses(candidate)
+
+    def _take(self, residual: Residual, requirements: Requirements) -> None:
+        words = residual.local(requirements.hardest().body)
+        words = np.concatenate((words, words[-1:].repeat(-len(words) % 64, axis=0)))
+        holders = bits.transposed(words, self.width)
+        if self.size:
+            words, holders = np.vstack((self.pool.clauses, words)), np.hstack((self.pool.holders, holders))
+        self.pool, self.size = Pool(words, holders), len(words)
 
     def _kernel(self, stack: Stack, limit: int, tally: np.ndarray) -> Kernel:
-        scratch = self._workspace()
-        held = self.pool, self.size, self.working, self.multipliers, self.shares, self.penalty, _SWEEPS, self.rules
-        return lambda subtree, budget, filled: _search_lagrangian(*held, stack, subtree, limit, budget, *scratch)
+        levels = Levels.empty(self.width, len(self._at_root[1]))
+        for each, at_root in zip(levels, self._at_root, strict=True):
+            each[ROOT] = at_root
+        held = self.pool, self.penalty, self.rules, stack, levels, Node.empty(self.width)
+        return lambda subtree, budget, filled: _search_lagrangian(*held, subtree, limit, budget)

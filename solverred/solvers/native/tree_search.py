@@ -53,7 +53,7 @@ class TreeSearch(ABC):
         amounts = np.array([fee for fee, _ in fees], np.int64)
         self.rules = Rules(residual.costs, amounts, groups[: len(fees)], groups[len(fees) :])
         self.width, self.planes = residual.width, bits.words_for(residual.width)
-        self.size = 0
+        self.size, self.candidates = 0, (1 << self.width) - 1
         self._take(residual, requirements)
 
     def extended(self, residual: Residual, broken: Requirements, candidate: int) -> Self:
@@ -67,7 +67,7 @@ class TreeSearch(ABC):
 
     @property
     def root(self) -> np.ndarray:
-        return bits.to_words([0, (1 << self.width) - 1], self.width)[None]
+        return bits.to_words([0, self.candidates], self.width)[None]
 
     def run(self, job: Job) -> Outcome:
         # A listing may overrun its block by the sets that two nodes finish.
