@@ -86,7 +86,7 @@ def test_explaining_with_redundancy_when_the_model_is_too_large(monkeypatch, kin
 
 @pytest.mark.parametrize("source", SOURCES[1:3])
 def test_a_small_sample_of_clauses_and_then_a_larger_one(monkeypatch, source):
-    tiny = {"_SAMPLE": 2, "_LARGE_SAMPLE": 6, "_SAMPLING_SHARE": 1e9, "_LESSON": 1e9}
+    tiny = {"_SAMPLE": (2, 99), "_LARGE_SAMPLE": (6, 99), "_SAMPLING_SHARE": 1e9, "_LESSON": 1e9}
     for name, value in tiny.items():
         monkeypatch.setattr(f"solverred.solvers.native.back_end.{name}", value)
     monkeypatch.setattr("solverred.solvers.native.schedule.LEAST_BUDGET", 1)

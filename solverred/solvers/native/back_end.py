@@ -31,8 +31,8 @@ _LESSON = 7.5 * CALL
 _PRESOLVE_PER_WORD = 40
 _GROWTH_FOR_PRESOLVE = 1.1
 """Presolve is repeated between rounds once the store has grown by this factor."""
-_SAMPLE, _LARGE_SAMPLE, _SAMPLE_WORDS = 40_000, 250_000, 1 << 19
-"""How many of the table's hardest clauses a long search gets, and a longer one, if they fit the cache."""
+_SAMPLE, _LARGE_SAMPLE = (40_000, 1 << 19), (250_000, 1 << 21)
+"""How many of the table's hardest clauses a long search gets, and a longer one. Each has a limit in words too."""
 _SAMPLING_SHARE = 12
 """They are fetched once a listing costs no more than the search so far. The first sample spares most lessons, so it may
 cost so many times what those have."""
@@ -143,7 +143,8 @@ class Native:
     def _took_sample(self) -> bool:
         """A long search deserves the table's hardest clauses, which branch best, rather than those it happened on."""
         problem, sampled = self._search.problem, self._search.problem.store.sampled
-        count = min(_SAMPLE_WORDS // bits.words_for(problem.width), _LARGE_SAMPLE if sampled else _SAMPLE)
+        count, words = _LARGE_SAMPLE if sampled else _SAMPLE
+        count = min(count, words // bits.words_for(problem.width))
         if problem.store.complete or sampled >= count or not problem.known.clausal or not self._deepen:
             return False
         if self._work < max(MILLISECOND, problem.oracle.call_cost):  # even the estimate takes a pass over the table
@@ -151,7 +152,7 @@ class Native:
         if self._sampling_cost is None:
             self._sampling_cost = sampling_cost(problem)
         affordable = self._work + (0 if sampled else _SAMPLING_SHARE * _LESSON * self._lessons)
-        if self._sampling_cost + _PRESOLVE_PER_WORD * count > affordable:
+        if self._sampling_cost + _PRESOLVE_PER_WORD * count * bits.words_for(problem.width) > affordable:
             return False
         sample_hardest(problem, count)
         if problem.store.sampled < count:  # they are all known now, or cannot be listed

@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from solverred.kernels.jit import inlined, kernel
-from solverred.kernels.simd import lowest_bit, smaller, splat, where
+from solverred.kernels.simd import LANES, load, lowest_bit, smaller, store, where
+from solverred.model import bits
 from solverred.solvers.native.stack import LEVELS, Stack
 
 ROOT = LEVELS
@@ -29,6 +30,8 @@ _WHOLE, _SHORT = 48, 43
 """Separation adds up shares in bytes. A whole share is the first number, and a clause is short below the second."""
 _LEAST_SEPARATED, _SEPARATED_PART = 32, 4
 """It stops after so many clauses or, if that is more, after one for every so many working ones."""
+_RUN = 64
+"""It reads so many blocks of 64 clauses for one attribute before the next, which suits the cache."""
 _CANDIDATE, _CHOSEN = 1, 2
 
 
@@ -66,12 +69,14 @@ class Node(NamedTuple):
     loose: np.ndarray
     """Each share before it is clipped."""
     support: np.ndarray
-    """Room for the chosen attributes, and then those with a share, each with that share as a byte."""
+    """The attributes that are chosen or have a share, each with that share as a byte."""
+    served: np.ndarray
+    """For a run of blocks, each clause's sum of those bytes."""
 
     @classmethod
     def empty(cls, width: int) -> Node:
-        numbers = np.empty(width), np.empty(width), np.empty((width + 1, 2), np.uint32)
-        return cls(np.empty(width + 1, np.uint32), np.empty(width, np.uint8), *numbers)
+        lists = np.empty(width + 1, np.uint32), np.empty(width, np.uint8), np.empty(width), np.empty(width)
+        return cls(*lists, np.empty((width + 1, 2), np.uint32), bits.aligned(_RUN, LANES).view(np.uint8))
 
 
 @inlined
@@ -126,43 +131,46 @@ def inherit(levels: Levels, node: Node, source: int, level: int, stack: Stack, c
 
 
 @inlined
-def _list_support(levels: Levels, node: Node, level: int, stack: Stack) -> tuple[int, int]:
-    """Returns where the chosen attributes end, and the others. Without working clauses, shares count for nothing."""
-    support, chosen = node.support, 0
+def _list_support(levels: Levels, node: Node, level: int, stack: Stack) -> int:
+    """Returns its length. Without working clauses only the chosen attributes count, so any open clause is short."""
+    support, used = node.support, 0
     for w in range(len(stack.chosen)):
         rest = stack.chosen[w]
         while rest:
-            support[chosen, 0] = 64 * w + lowest_bit(rest)
-            chosen, rest = chosen + 1, rest & rest - 1
-    used = chosen
+            support[used, 0], support[used, 1] = 64 * w + lowest_bit(rest), _WHOLE
+            used, rest = used + 1, rest & rest - 1
     for attribute in node.candidates[: node.candidates[-1] if levels.counts[level] else 0]:
         support[used, 0], support[used, 1] = attribute, int(levels.shares[level, attribute] * _WHOLE + 0.5)
         used += support[used, 1] > 0
-    return chosen, used
+    return used
 
 
 @inlined
-def _short_clauses(pool: Pool, block: int, support: np.ndarray, chosen: int, used: int) -> int:
-    """Which of a block of 64 clauses are open, and are left short by the shares."""
-    holders, is_open, served = pool.holders[:, block], -1, splat(np.uint8(0))
-    for at in range(chosen):
-        is_open &= ~holders[support[at, 0]]
-    for at in range(np.uint64(chosen), np.uint64(used if is_open else chosen)):
-        served = smaller(where(holders[support[at, 0]], served + support[at, 1], served), _WHOLE)
-    return is_open & (served < _SHORT)
+def _add_up_shares(pool: Pool, first: int, node: Node, used: int) -> None:
+    """Fill `served` for a run of blocks, from the `first`."""
+    blocks = np.uint64(min(_RUN, pool.holders.shape[1] - first))
+    for block in range(blocks):
+        store(node.served, block, 0, 0)
+    for at in range(used):
+        holders, share = pool.holders[node.support[at, 0], first:], node.support[at, 1]
+        for block in range(blocks):
+            served = load(node.served, block, 0)
+            store(node.served, block, 0, smaller(where(holders[block], served + share, served), _WHOLE))
 
 
 @kernel
 def separate(levels: Levels, node: Node, level: int, pool: Pool, stack: Stack) -> tuple[int, int]:
     """Add some short clauses. A level that still has none has hit the whole pool. Returns a unit, and the effort."""
     members, count, end = levels.members[level], levels.counts[level], length_of(levels, level)
-    chosen, used = _list_support(levels, node, level, stack)
+    used = _list_support(levels, node, level, stack)
     most = min(count + max(_LEAST_SEPARATED, count // _SEPARATED_PART), levels.ends.shape[1])
     block, short, unit, effort = -1, 0, NO_UNIT, 0
     while count < most and end < _WORKING_MEMBERS and (short or block + 1 < pool.holders.shape[1]):
         if not short:
             block, effort = block + 1, effort + used // 2 + 4
-            short = _short_clauses(pool, block, node.support, chosen, used)
+            if block % _RUN == 0:
+                _add_up_shares(pool, block, node, used)
+            short = load(node.served, block % _RUN, 0) < _SHORT
             continue
         clause, begin, short = pool.clauses[64 * block + lowest_bit(short)], end, short & short - 1
         for w in range(len(clause)):
