@@ -59,6 +59,15 @@ class Residual:
         )
         return left, clauses[fates[self.width :] == domination.KEPT]
 
+    def twins(self, clauses: Requirements, problem: Problem) -> int:
+        """The attributes that an earlier one, which costs no more, can replace in any answer."""
+        holders, firsts, twins = bits.transposed(clauses.body, clauses.width), dict[bytes, int](), 0
+        for attribute in self.attributes.tolist():
+            first = firsts.setdefault(holders[attribute].tobytes(), attribute)
+            if first != attribute and problem.are_twins(first, attribute):
+                twins |= 1 << attribute
+        return twins
+
     def parts(self, clauses: Requirements) -> list[tuple[Residual, Requirements]]:
         """The open clauses in parts that no attribute, fee or exclusive group links, smallest first."""
         if not clauses.is_sparse and self._hang_together(clauses):

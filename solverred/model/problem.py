@@ -86,6 +86,7 @@ class Problem:
 
     def are_twins(self, one: int, other: int) -> bool:
         """For attributes that are in the same known clauses: whether a minimum can always do with the cheaper."""
+        checkpoint()
         return not self.constraints.coupled and (self.store.complete or self.oracle.are_twins(one, other))
 
     def learn_soft_groups(self, chosen: int) -> None:

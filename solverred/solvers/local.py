@@ -8,13 +8,15 @@ the weight that it would close or, for a member, that it alone hits.
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
 from solverred.kernels.random import random_below
 from solverred.model import bits
-from solverred.model.effort import CALL
+from solverred.model.effort import CALL, MILLISECOND
 from solverred.model.incidence import Incidence
 from solverred.model.presolve import Residual
 from solverred.model.problem import Problem
@@ -25,6 +27,8 @@ _FIRST_CLAUSES = 1024
 """Unless they are sparse, it starts with so many clauses, since each slows its steps. Its candidates bring more."""
 _STEP_EFFORT = 2_000_000
 """How long it searches before it lets others take a turn."""
+_BEFORE_TWINS = 100 * MILLISECOND
+"""After this effort it starts again without twins, through which a dropped attribute would return at once."""
 _DROPPED_FOR_NEAR = 3
 """Dropping so many attributes from a failed candidate shows the clauses that its neighbours would break next."""
 _FIRST_WEIGHT = 30
@@ -208,15 +212,23 @@ class LocalSearch:
         search = self._search
         if search.best is not None:
             yield self._start(search.best)
+            patience = math.inf if search.problem.is_sparse else _BEFORE_TWINS  # presolve has removed those
             while not search.finished and search.upper > self._residual.base_cost:
-                yield self._step(self._has_everything)
+                yield (effort := self._step(self._has_everything))
+                patience -= effort
+                if patience < 0:
+                    patience = math.inf
+                    yield self._start(search.best, without_twins=True)
 
-    def _start(self, start: int) -> float:
+    def _start(self, start: int, without_twins: bool = False) -> float:
         problem = self._search.problem
         known = problem.known if problem.is_sparse else problem.known.by_kind()[0].hardest(4 * _FIRST_CLAUSES)
         presolved = Residual.of(known, problem.constraints)
         assert presolved is not None
         self._residual, clauses = presolved
+        if without_twins and problem.known.clausal:
+            open_clauses = problem.known.broken_by(self._residual.forced)
+            self._residual = self._residual.within(problem.everything & ~self._residual.twins(open_clauses, problem))
         self._has_everything = problem.store.complete and len(known) == len(problem.known)
         if not problem.is_sparse and len(clauses) > _FIRST_CLAUSES:
             clauses, self._has_everything = clauses[:_FIRST_CLAUSES], False

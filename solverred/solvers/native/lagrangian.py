@@ -6,8 +6,6 @@ afterwards strikes it and is bounded again.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from solverred.kernels.jit import inlined, kernel
@@ -147,14 +145,10 @@ class LagrangianSearch(TreeSearch):
 
     pool: Pool
 
-    def __init__(self, residual: Residual, requirements: Requirements, are_twins: Callable[[int, int], bool]) -> None:
-        """`are_twins` is as for `Problem`. Twins would split their share, and so hide from the branching."""
+    def __init__(self, residual: Residual, requirements: Requirements, twins: int) -> None:
+        """The `twins` are left out. They would split a share, and so hide it from the branching."""
         super().__init__(residual, requirements)
-        firsts, names = dict[bytes, int](), residual.attributes.tolist()
-        for attribute, holders in enumerate(self.pool.holders):
-            first = firsts.setdefault(holders.tobytes(), attribute)
-            if first != attribute and are_twins(names[first], names[attribute]):
-                self.candidates &= ~(1 << attribute)
+        self.candidates &= ~bits.mask_of(residual.local_members(twins))
         flags = bits.to_flags(self.pool.clauses[:_TYPICAL_CLAUSES], self.width)
         self.penalty = 0.5 * max(1.0, float(np.median(np.where(flags, self.rules.costs, np.inf).min(axis=1))))
         self._at_root = self._solve_root()
