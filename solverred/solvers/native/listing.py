@@ -45,6 +45,7 @@ def reducts(search: Search, limit: int | None, resources: Resources) -> Blocks:
             price, cap = effort + cap * cap if cap < MOST_CLAUSES else math.inf, min(3 * cap, MOST_CLAUSES)
         problem.store.tidy()
         if problem.store.complete:
+            yield bits.to_words([], problem.width)  # a count stops listing here
             for block in _minimal_sets(search, limit, _BLOCK, resources):
                 yield block[[mask not in seen for mask in bits.to_masks(block)]] if seen else block
             return
