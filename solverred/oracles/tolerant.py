@@ -138,8 +138,7 @@ class Tolerant(Monotone):
 
     def members_cost(self) -> float:
         listing = self._exact.listing
-        # A pair stands in the groups of both its rows, but most are passed over unwritten.
-        return np.inf if listing is None else listing.listing_cost(0)
+        return np.inf if listing is None else 2 * listing.listing_cost(0)  # a pair may stand in both its rows' groups
 
 
 class PositiveRows(Grade):

@@ -55,7 +55,7 @@ _CP_SAT_START = {_VERY_SHORT: 10 * MILLISECOND, _SHORT: 600 * MILLISECOND}
 in."""
 _CP_SAT_FIRST_TURN, _CP_SAT_SHARE = 300 * MILLISECOND, 1 / 2
 _SPARSE_SHARES = {
-    False: {"native": 0.2, "local": 0.7, "sat": 1.0, "cp-sat": 0.3},
+    False: {"native": 0.4, "local": 0.7, "sat": 1.0, "cp-sat": 0.3},
     True: {"native": 1.0, "local": 0.4, "sat": 0.3, "cp-sat": 0.7},
 }
 """On sparse clauses, by whether costs differ. Cores do best on equal costs, and the linear bounds on others."""
@@ -103,6 +103,7 @@ class Portfolio:
             start == constraints.required
             and problem.oracle.call_cost > _SLOW_ORACLE
             and problem.known.clausal
+            and not problem.is_sparse
             and not Swaps.supports(problem)
             and self.name in ("auto", "native")
         ):

@@ -55,7 +55,8 @@ class Native:
         """Without `deepen` it looks for any cheaper set at once, which finds good sets sooner but proves no bound."""
         self._search, self._resources, self._deepen = search, resources, deepen
         self._work, self._lessons = 0.0, 0
-        self._lagrangian, self._next_race, self._was_easy = False, _FIRST_RACE, False
+        self._lagrangian, self._was_easy = deepen and search.problem.is_sparse, False
+        self._next_race = math.inf if self._lagrangian else _FIRST_RACE  # on sparse clauses the plain bound never wins
         self._sampling_cost: float | None = None
 
     def reducts(self, limit: int | None) -> Blocks:

@@ -40,7 +40,7 @@ _PACKED = 4
 """How many open clauses the packing bound reads, per attribute. The longer ones rarely add to it."""
 _LEAST_DENSITY, _MOST_DENSITY = 0.02, 0.9
 """The share of the clauses that a pick hits is clipped to this range, outside which the caps would be absurd."""
-_BEST_ATTRIBUTES, _LEAST_COUNTED, _COUNTED_CELLS = 8, 32, 1 << 15
+_BEST_ATTRIBUTES, _LEAST_COUNTED, _COUNTED_CELLS = 8, 256, 1 << 15
 """It is measured for so many attributes, on so many of the shortest clauses and about so many cells more."""
 _SURVIVAL_ODDS = 400.0
 """The last level holds enough clauses that a wrong candidate passes them all once in so many nodes."""

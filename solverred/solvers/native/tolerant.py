@@ -18,8 +18,8 @@ from solverred.solvers.native.tree_search import FIRST
 from solverred.solvers.native.workers import Workers
 from solverred.solvers.search import Resources, Search, Steps
 
-_SIEVE_SHARE = 4
-"""The sieve is built once that costs at most so many times the search so far, since the next round costs as much."""
+_SIEVE_SHARE = 1
+"""The sieve is built once that costs at most so many times what the next round will."""
 _JUDGED = 8
 """Attributes are ordered by how well they stand in for so many members of the best reduct."""
 
@@ -51,6 +51,8 @@ class Subsets:
         yield (spent := 20 * CALL)
         softening = problem.oracle.softening if self._deepen else None  # a brief search would not repay a sieve
         sieve_cost = np.inf if softening is None else softening.members_cost()
+        size = max((search.best or 0).bit_count(), 1)
+        growth = max(residual.width / size - 1, 1)  # the ratio between the numbers of subsets in two rounds
         while not search.finished:
             limit = next_limit(search, residual, False) if self._deepen else search.upper - 1
             schedule = Schedule(tree, limit - residual.base_cost, FIRST, workers)
@@ -63,7 +65,7 @@ class Subsets:
                     schedule.limit = min(schedule.limit, search.upper - 1 - residual.base_cost)
                     if search.bound > residual.base_cost + schedule.limit:
                         break
-                    if softening is not None and sieve_cost < _SIEVE_SHARE * spent:
+                    if softening is not None and sieve_cost < _SIEVE_SHARE * growth * spent:
                         members = softening.members_broken(residual.forced, CLAUSES_PER_ROW)
                         schedule.tree = tree = tree.through(Sieve.of(members, softening.no_groups().weights, residual))
                         sieve_cost = np.inf
