@@ -7,6 +7,7 @@ fall into parts that can be solved apart.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -59,14 +60,16 @@ class Residual:
         )
         return left, clauses[fates[self.width :] == domination.KEPT]
 
+    def look_alikes(self, clauses: Requirements) -> Iterator[tuple[int, int]]:
+        """Pairs of an attribute and a later one that is in just the same of these clauses."""
+        holders, firsts = bits.transposed(clauses.body, clauses.width), dict[bytes, int]()
+        for attribute in self.attributes.tolist():
+            if (first := firsts.setdefault(holders[attribute].tobytes(), attribute)) != attribute:
+                yield first, attribute
+
     def twins(self, clauses: Requirements, problem: Problem) -> int:
         """The attributes that an earlier one, which costs no more, can replace in any answer."""
-        holders, firsts, twins = bits.transposed(clauses.body, clauses.width), dict[bytes, int](), 0
-        for attribute in self.attributes.tolist():
-            first = firsts.setdefault(holders[attribute].tobytes(), attribute)
-            if first != attribute and problem.are_twins(first, attribute):
-                twins |= 1 << attribute
-        return twins
+        return bits.mask_of(later for first, later in self.look_alikes(clauses) if problem.are_twins(first, later))
 
     def parts(self, clauses: Requirements) -> list[tuple[Residual, Requirements]]:
         """The open clauses in parts that no attribute, fee or exclusive group links, smallest first."""

@@ -12,7 +12,6 @@ from functools import reduce
 import numpy as np
 
 from solverred.model import bits
-from solverred.model.constraints import Constraints
 from solverred.model.effort import MILLISECOND
 from solverred.model.presolve import Residual
 from solverred.model.problem import Problem
@@ -46,7 +45,7 @@ def tallies(problem: Problem, limit: int | None, resources: Resources) -> Iterat
     # A limit on the size ties the parts together.
     parts = whole.parts(clauses) if limit is None or not len(clauses) else [(whole, clauses)]
     for number, (part, clauses) in enumerate(parts, 1):
-        twins = _twins(clauses, sorted(part.attributes.tolist()), constraints)
+        twins = _twins(part, clauses)
         residual = whole.within(bits.mask_of(twins))
         classes = [twins[attribute] for attribute in residual.attributes.tolist()]
         tree = Mmcs(residual, clauses, np.array([len(members) for members in classes]))
@@ -61,20 +60,14 @@ def tallies(problem: Problem, limit: int | None, resources: Resources) -> Iterat
     yield product
 
 
-def _twins(clauses: Requirements, free: list[int], constraints: Constraints) -> dict[int, list[int]]:
+def _twins(part: Residual, clauses: Requirements) -> dict[int, list[int]]:
     """The attributes in classes that hit the same clauses, by their first member. A reduct holds one at most."""
-    grouped = reduce(operator.or_, constraints.exclusive, 0)
-    columns = bits.transposed(clauses.body, clauses.width)[free]
-    firsts: dict[bytes, int] = {}
-    twins: dict[int, list[int]] = {}
-    ways = len(free)
-    for attribute, column in zip(free, columns, strict=True):
-        first = attribute if grouped >> attribute & 1 else firsts.setdefault(column.tobytes(), attribute)
-        if first != attribute and ways < _MOST_WAYS:
+    grouped = reduce(operator.or_, part.constraints.exclusive, 0)
+    twins, ways = {attribute: [attribute] for attribute in part.attributes.tolist()}, part.width
+    for first, later in part.within(~grouped & bits.mask_of(twins)).look_alikes(clauses):
+        if ways < _MOST_WAYS:
             ways += ways // len(twins[first])
-            twins[first].append(attribute)
-        else:
-            twins[attribute] = [attribute]
+            twins[first] += twins.pop(later)
     return twins
 
 

@@ -168,6 +168,46 @@ def _begin(table: _Table, sieve: Sieve, chosen: np.ndarray, scratch: _Scratch) -
     return ENTRY * steps
 
 
+@inlined
+def _suffix_fails(
+    table: _Table, sieve: Sieve, attribute: int, picks_left: int, picks: np.ndarray, level: int, scratch: _Scratch
+) -> tuple[bool, int]:
+    """Whether even all attributes from this one on would be too few. It asks only where that may spare many sets."""
+    width = len(table.attributes)
+    spared = _subsets(width - attribute, picks_left) if width - attribute <= len(table.suffixes) else 0
+    fails, steps = False, 0
+    if spared > _WORTH_A_PASS:
+        fails, steps = _is_sieved_out(sieve, width + attribute, table.most, picks, level, scratch)
+    if not fails and spared > (_WORTH_SPLITTING if sieve.missed.shape[1] else _WORTH_A_PASS):
+        fails, steps = _is_too_impure(table, table.suffixes[width - attribute - 1], picks, level, scratch)
+    return fails, steps
+
+
+@inlined
+def _match_level(table: _Table, stack: Stack, level: int, scratch: _Scratch) -> int:
+    """Finish the level's blocks, and match pairs within them. Returns the effort."""
+    while _split_further(table, stack.picks, level, scratch):
+        pass
+    members, candidates = scratch.parts[level, : scratch.marks[level, _WRITTEN]], stack.candidates[level]
+    splitting = 2 * ENTRY * scratch.marks[level, _READ] * (level > 0)
+    return splitting + match(table.entries, table.attributes, members, candidates, scratch.pairs, scratch.together)
+
+
+@inlined
+def _fails_with(
+    table: _Table, sieve: Sieve, attribute: int, is_matched: bool, picks: np.ndarray, level: int, scratch: _Scratch
+) -> tuple[bool, int]:
+    """Try an attribute by a quick test, and by its blocks only if that lets it through."""
+    if is_matched:
+        fails, quick = is_fatal(scratch.together, attribute, attribute, table.fatal_pairs), 1
+    else:
+        fails, quick = _is_sieved_out(sieve, attribute, table.most, picks, level, scratch)
+    if fails:
+        return True, quick
+    fails, steps = _is_too_impure(table, table.entries.codes[table.attributes[attribute]], picks, level, scratch)
+    return fails, quick + steps
+
+
 @kernel
 def _search(
     table: _Table,
@@ -188,20 +228,16 @@ def _search(
     matched = -1  # the level whose blocks the matching is of
     while True:
         attribute, room = first_member(stack.candidates, level, planes), stack.room[level]
+        goes_deeper = 0 <= attribute < width - 1 and room >= costs[attribute] + costs[attribute + 1]
+        is_over = attribute < 0 or stopping
         if attribute >= 0 and stopping:
             hand_back(stack, level, planes, handed)
             handed += 1
-        # If even all the remaining attributes together would fail, this level is over.
-        goes_deeper = 0 <= attribute < width - 1 and room >= costs[attribute] + costs[attribute + 1]
-        if goes_deeper and not stopping and width - attribute <= len(table.suffixes):
-            spared = _subsets(width - attribute, room // costs[attribute] if costs[attribute] else width)
-            fails, steps = False, 0
-            if spared > _WORTH_A_PASS:
-                fails, steps = _is_sieved_out(sieve, width + attribute, table.most, picks, level, scratch)
-            if not fails and spared > (_WORTH_SPLITTING if sieve.missed.shape[1] else _WORTH_A_PASS):
-                fails, steps = _is_too_impure(table, table.suffixes[width - attribute - 1], picks, level, scratch)
-            attribute, done = -1 if fails else attribute, done + steps
-        if attribute < 0 or stopping:
+        elif goes_deeper:
+            picks_left = room // costs[attribute] if costs[attribute] else width
+            is_over, steps = _suffix_fails(table, sieve, attribute, picks_left, picks, level, scratch)
+            done += steps
+        if is_over:
             if level == 0:
                 return done, found, handed
             level, matched = level - 1, matched if matched < level else -1
@@ -211,29 +247,13 @@ def _search(
         # With two picks left, one matching of this level's blocks tests every pair of candidates.
         two_left = goes_deeper and room < 3 * costs[attribute]
         if two_left and matched < 0 and len(scratch.pairs) and width - attribute > _WORTH_MATCHING:
-            while _split_further(table, picks, level, scratch):
-                pass
-            members, matched = scratch.parts[level, : scratch.marks[level, _WRITTEN]], level
-            done += 2 * ENTRY * scratch.marks[level, _READ] * (level > 0)
-            done += match(
-                table.entries, table.attributes, members, stack.candidates[level], scratch.pairs, scratch.together
-            )
-
-        # Try the attribute, by a quick test first and by its blocks only if that lets it through.
+            done, matched = done + _match_level(table, stack, level, scratch), level
         strike(stack, level, attribute)
-        if matched == level:
-            fails, steps = is_fatal(scratch.together, attribute, attribute, table.fatal_pairs), 1
-        else:
-            fails, steps = _is_sieved_out(sieve, attribute, table.most, picks, level, scratch)
+        fails, steps = _fails_with(table, sieve, attribute, matched == level, picks, level, scratch)
         done += steps
-        if not fails:
-            fails, steps = _is_too_impure(
-                table, table.entries.codes[table.attributes[attribute]], picks, level, scratch
-            )
-            done += steps
         if goes_deeper or not fails:
             descend(stack, level, planes, rules, attribute)
-            level += 1
+            level, done = level + 1, done + 4 * _TRY
             keep_affordable(stack, level, planes, costs)
             scratch.marks[level, _SIEVED] = scratch.marks[level, _READ] = scratch.marks[level, _WRITTEN] = 0
             if matched == level - 1:
@@ -241,7 +261,6 @@ def _search(
             if not fails and stack.room[level] >= 0:
                 emit(stack, planes, 0)
                 found = 1
-            done += 4 * _TRY
         stopping = found > 0 or done > budget or level == len(scratch.parts) - 1
 
 
