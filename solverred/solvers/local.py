@@ -23,8 +23,9 @@ from solverred.model.problem import Problem
 from solverred.model.requirements import HANDFUL, Requirements
 from solverred.solvers.search import Resources, Search, Steps
 
-_FIRST_CLAUSES = 1024
-"""Unless they are sparse, it starts with so many clauses, since each slows its steps. Its candidates bring more."""
+_FIRST_CLAUSES, _FIRST_CELLS = 1024, 1 << 22
+"""Unless they are sparse, it starts with so many clauses, since each slows its steps. Its candidates bring more.
+On a wide table it takes fewer, with so many cells in all."""
 _STEP_EFFORT = 2_000_000
 """How long it searches before it lets others take a turn."""
 _BEFORE_TWINS = 100 * MILLISECOND
@@ -230,8 +231,8 @@ class LocalSearch:
             open_clauses = problem.known.broken_by(self._residual.forced)
             self._residual = self._residual.within(problem.everything & ~self._residual.twins(open_clauses, problem))
         self._has_everything = problem.store.complete and len(known) == len(problem.known)
-        if not problem.is_sparse and len(clauses) > _FIRST_CLAUSES:
-            clauses, self._has_everything = clauses[:_FIRST_CLAUSES], False
+        if not problem.is_sparse and len(clauses) > (most := min(_FIRST_CLAUSES, 1 + _FIRST_CELLS // problem.width)):
+            clauses, self._has_everything = clauses[:most], False
         members, width = self._residual.local_members(start), self._residual.width
         self._nodes, self._costs = np.zeros((5, width), np.int64), self._residual.costs
         self._nodes[_LISTED, : len(members)] = members

@@ -240,16 +240,24 @@ def _search_thresholds(
 class ThresholdSearch(TreeSearch):
     terms: np.ndarray
     needs: np.ndarray
+    _eases: np.ndarray
+    """How many times over all attributes meet each threshold. The hardest comes first."""
 
     def _take(self, residual: Residual, requirements: Requirements) -> None:
         thresholds = requirements.as_thresholds()
         needs = thresholds.lacking(residual.forced)
         terms = np.zeros((len(thresholds), -(-self.width // LANES) * LANES), np.int64)
-        terms[:, : self.width] = np.minimum(thresholds.body[:, residual.attributes], needs[:, None])
+        np.minimum(thresholds.body.take(residual.attributes, axis=1), needs[:, None], out=terms[:, : self.width])
+        eases = terms.sum(axis=1) / needs
         if self.size:
-            terms, needs = np.concatenate((self.terms, terms)), np.concatenate((self.needs, needs))
-        order = np.argsort(terms.sum(axis=1) / needs, kind="stable")
-        self.terms, self.needs, self.size = terms[order], needs[order], len(order)
+            needs, eases = np.append(self.needs, needs), np.append(self._eases, eases)
+        order = eases.argsort(kind="stable")
+        # On a wide table the terms are large, so each goes straight to its place.
+        places, merged = order.argsort(), np.empty((len(order), terms.shape[1]), np.int64)
+        merged[places[self.size :]] = terms
+        if self.size:
+            merged[places[: self.size]] = self.terms
+        self.terms, self.needs, self._eases, self.size = merged, needs[order], eases[order], len(order)
 
     def _kernel(self, stack: Stack, limit: int, tally: np.ndarray) -> Kernel:
         work = np.empty((3, _HELD_COPIES * self.size + LANES), np.int64)
