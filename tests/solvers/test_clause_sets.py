@@ -29,6 +29,7 @@ def test_twenty_attributes_against_a_table_of_all_subsets(wishes):
     for case in cases(3, clause_set, 20, wishes):
         clauses, names = case.arguments
         masks = [sum(1 << names.index(name) for name in clause) for clause in clauses]
+        case.wishes.pop("redundancy", None)  # the table of subsets knows only plain clauses
         problem = reference.Listed(case.twin, masks, **case.wishes)
         if not problem.reducts:
             continue
