@@ -67,9 +67,10 @@ class Residual:
             if (first := firsts.setdefault(holders[attribute].tobytes(), attribute)) != attribute:
                 yield first, attribute
 
-    def twins(self, clauses: Requirements, problem: Problem) -> int:
+    def twins(self, problem: Problem) -> int:
         """The attributes that an earlier one, which costs no more, can replace in any answer."""
-        return bits.mask_of(later for first, later in self.look_alikes(clauses) if problem.are_twins(first, later))
+        pairs = self.look_alikes(problem.known.broken_by(self.forced)) if problem.known.clausal else ()
+        return bits.mask_of(later for first, later in pairs if problem.are_twins(first, later))
 
     def parts(self, clauses: Requirements) -> list[tuple[Residual, Requirements]]:
         """The open clauses in parts that no attribute, fee or exclusive group links, smallest first."""

@@ -227,9 +227,8 @@ class LocalSearch:
         presolved = Residual.of(known, problem.constraints)
         assert presolved is not None
         self._residual, clauses = presolved
-        if without_twins and problem.known.clausal:
-            open_clauses = problem.known.broken_by(self._residual.forced)
-            self._residual = self._residual.within(problem.everything & ~self._residual.twins(open_clauses, problem))
+        if without_twins:
+            self._residual = self._residual.within(problem.everything & ~self._residual.twins(problem))
         self._has_everything = problem.store.complete and len(known) == len(problem.known)
         if not problem.is_sparse and len(clauses) > (most := min(_FIRST_CLAUSES, 1 + _FIRST_CELLS // problem.width)):
             clauses, self._has_everything = clauses[:most], False

@@ -7,10 +7,13 @@ import pandas as pd
 import pytest
 
 import solverred as sr
+from solverred.model import bits
 from solverred.model.presolve import Residual
+from solverred.model.problem import Problem
 from solverred.model.requirements import Clauses
 from solverred.solvers.local import LocalSearch
-from solverred.solvers.search import Resources
+from solverred.solvers.native.back_end import Native
+from solverred.solvers.search import Resources, Search
 from solverred.solvers.turns import for_a_while, run
 from tests import checks
 from tests.scenarios import cases, larger
@@ -53,5 +56,13 @@ def test_the_local_search_without_twins_reaches_the_minimum(monkeypatch):
 def test_attributes_that_the_known_clauses_do_not_tell_apart_are_no_twins():
     frame = pd.DataFrame({"a": [0, 0, 1, 1], "b": [5, 5, 4, 4], "c": [0, 0, 1, 0], "d": [0, 0, 1, 1]})
     problem = sr.Reducer(frame, criterion="positive-region").problem
-    residual, clauses = Residual.of(Clauses.of(3, [0b111]), problem.constraints)
-    assert residual.twins(clauses, problem) == 0b010
+    problem.store.retain(Clauses.of(3, [0b111]))
+    assert Residual.of(problem.known, problem.constraints)[0].twins(problem) == 0b010
+
+
+def test_twins_are_read_from_all_that_is_known_by_now():
+    """Another back end may complete the store during a round, whose own clauses then tell too little."""
+    problem = Problem.of(Clauses.of(4, [0b0111, 0b1010]))
+    residual, earlier = Residual.of(problem.known[:1], problem.constraints)
+    tree = Native(Search(problem), Resources())._tree(residual, earlier, True)
+    assert sorted(residual.attributes[bits.members(tree.candidates)]) == [0, 1, 3]

@@ -102,7 +102,7 @@ class Native:
         if not requirements.clausal:
             return ThresholdSearch(residual, requirements)
         if lagrangian:
-            return LagrangianSearch(residual, requirements, residual.twins(requirements, self._search.problem))
+            return LagrangianSearch(residual, requirements, residual.twins(self._search.problem))
         return BranchAndBound(residual, requirements)
 
     def _try(self, candidate: int) -> Requirements:
