@@ -29,7 +29,7 @@ class SatEngine:
     def __init__(self, formulation: Formulation) -> None:
         self._cnf, self._width = Cnf(formulation), formulation.width
         self.solver, self.effort = Minisat22(), 0.0
-        self._is_hard, self._slice = False, _FIRST_CONFLICTS
+        self._slice = _FIRST_CONFLICTS
         self._clauses: list[list[int]] = []
 
     def __enter__(self) -> Self:
@@ -37,6 +37,10 @@ class SatEngine:
 
     def __exit__(self, *_: object) -> None:
         self.solver.delete()
+
+    @property
+    def _is_hard(self) -> bool:
+        return isinstance(self.solver, Cadical153)
 
     def update(self) -> None:
         self.solver.append_formula(new := self._cnf.new_clauses())
@@ -56,8 +60,7 @@ class SatEngine:
                 self._slice = 1 + int(spent * _SLICE / effort)
                 if not self._is_hard and self.effort - before > _EASY:
                     self.solver.delete()
-                    self.solver, self._is_hard = Cadical153(bootstrap_with=self._clauses), True
-                    self._slice = _FIRST_CONFLICTS
+                    self.solver, self._slice = Cadical153(bootstrap_with=self._clauses), _FIRST_CONFLICTS
             yield effort
         return answer
 

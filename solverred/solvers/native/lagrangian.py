@@ -164,9 +164,6 @@ class LagrangianSearch(TreeSearch):
                 sweep(levels, node, 0, self.penalty, costs)
         return [each[0].copy() for each in levels]
 
-    def _usable(self, broken: Requirements, candidate: int) -> Requirements:
-        return broken.as_clauses(candidate)
-
     def _take(self, residual: Residual, requirements: Requirements) -> None:
         words = residual.local(requirements.hardest().body)
         words = np.concatenate((words, words[-1:].repeat(-len(words) % 64, axis=0)))

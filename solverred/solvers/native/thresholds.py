@@ -243,6 +243,9 @@ class ThresholdSearch(TreeSearch):
     _eases: np.ndarray
     """How many times over all attributes meet each threshold. The hardest comes first."""
 
+    def _usable(self, broken: Requirements, candidate: int) -> Requirements:
+        return broken
+
     def _take(self, residual: Residual, requirements: Requirements) -> None:
         thresholds = requirements.as_thresholds()
         needs = thresholds.lacking(residual.forced)

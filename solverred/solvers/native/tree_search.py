@@ -63,7 +63,8 @@ class TreeSearch(ABC):
         return larger
 
     def _usable(self, broken: Requirements, candidate: int) -> Requirements:
-        return broken
+        """Most kernels take only clauses."""
+        return broken.as_clauses(candidate)
 
     @property
     def root(self) -> np.ndarray:
@@ -94,9 +95,6 @@ class ClauseSearch(TreeSearch):
     pool: np.ndarray
     """The clauses, sorted by size and stored by planes."""
     sizes: np.ndarray
-
-    def _usable(self, broken: Requirements, candidate: int) -> Requirements:
-        return broken.as_clauses(candidate)
 
     def _take(self, residual: Residual, requirements: Requirements) -> None:
         words = residual.local(requirements.body)
