@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from solverred.kernels.jit import kernel
-from solverred.kernels.simd import LANES, lowest_bit
+from solverred.kernels.simd import LANES, lowest_bit, popcount
 
 
 def words_for(width: int) -> int:
@@ -72,8 +72,20 @@ def _set_members(flat: np.ndarray, sizes: np.ndarray, words: np.ndarray) -> None
 
 
 def sizes_of(words: np.ndarray) -> np.ndarray:
-    counts = np.bitwise_count(words.view(np.uint64))
-    return counts[:, 0] if words.shape[1] == 1 else counts.sum(axis=1, dtype=np.uint32)
+    if words.shape[1] == 1:
+        return np.bitwise_count(words.view(np.uint64))[:, 0]
+    sizes = np.empty(len(words), np.uint16 if words.shape[1] < 1 << 10 else np.uint32)  # NumPy sorts 16 bits fastest
+    _count_members(np.ascontiguousarray(words), sizes)
+    return sizes
+
+
+@kernel
+def _count_members(words: np.ndarray, sizes: np.ndarray) -> None:
+    for row in range(len(words)):
+        size = 0
+        for w in range(words.shape[1]):
+            size += popcount(words[row, w])
+        sizes[row] = size
 
 
 def fingerprints(words: np.ndarray) -> np.ndarray:
