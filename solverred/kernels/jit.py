@@ -38,9 +38,11 @@ _SHARED = (
     "solvers/native/clause_lists.py",
     "solvers/native/matching.py",
     "solvers/native/mmcs.py",
+    "solvers/native/mmcs_start.py",
     "solvers/native/relaxation.py",
     "solvers/native/sieve.py",
     "solvers/native/stack.py",
+    "solvers/native/truth_tables.py",
 )
 _STAMP = f"solverred-{zlib.crc32(b''.join((_PACKAGE / name).read_bytes() for name in _SHARED)):08x}"
 

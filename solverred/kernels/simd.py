@@ -142,6 +142,12 @@ def _where(context: Any, builder: Any, kinds: Any, mask: Any, chosen: Any, other
     return builder.select(_flags(builder, mask, kinds[1].count), chosen, other)
 
 
+def _exchanged(distance: int) -> Any:
+    """Each lane trades places with the one whose number differs by the bit `distance`."""
+    order = ir.VectorType(_INDEX, LANES)([lane ^ distance for lane in range(LANES)])
+    return _operation(f"exchanged_{distance}", _first, 1, lambda c, b, kinds, v: b.shuffle_vector(v, v, order))
+
+
 def _compare(builder: Any, vector: Vector, sign: str, left: Any, right: Any) -> Any:
     return (builder.fcmp_ordered if vector.is_float else builder.icmp_signed)(sign, left, right)
 
@@ -192,7 +198,8 @@ store_kept = _operation("store_kept", lambda *_: types.none, 5, _store_kept)  # 
 where = _operation("where", lambda mask, chosen, other: chosen, 3, _where)
 larger = _operation("larger", _first, 2, _keep(">"))  # a NaN on the left gives the right
 smaller = _operation("smaller", _first, 2, _keep("<"))
-across_and, across_min, across_sum = _across("and"), _across("smin"), _across("add")
+exchanged_1, exchanged_2, exchanged_4 = map(_exchanged, (1, 2, 4))
+across_and, across_or, across_min, across_sum = map(_across, ("and", "or", "smin", "add"))
 across_least, across_most = _across("fmin", types.float64), _across("fmax", types.float64)
 popcount = _operation("popcount", _first, 1, _popcount)
 lowest_bit = _operation("lowest_bit", _first, 1, lambda c, b, kinds, word: b.cttz(word, cgutils.true_bit))
@@ -224,6 +231,7 @@ def _comparison(sign: str) -> Callable[..., Any]:
 for _function, _name in (
     (operator.and_, "and_"),
     (operator.or_, "or_"),
+    (operator.xor, "xor"),
     (operator.add, "add"),
     (operator.sub, "sub"),
     (operator.mul, "mul"),

@@ -19,8 +19,9 @@ from solverred.model.absorption import minimal_in_groups
 from solverred.model.effort import CALL, MILLISECOND
 from solverred.model.requirements import Clauses, Requirements
 from solverred.oracles.protocols import Measure
-from solverred.solvers.native.mmcs import search_mmcs
-from solverred.solvers.native.stack import LEVELS, Rules, Stack, new_stack
+from solverred.solvers.native.mmcs import most_per_step, search_mmcs
+from solverred.solvers.native.mmcs_start import Workspace, new_workspace
+from solverred.solvers.native.stack import Rules, Stack, new_stack
 
 _CLAUSE_WORDS = 1 << 19
 """Rows are taken in batches whose clauses have about so many words before absorption."""
@@ -56,17 +57,16 @@ def of_each(measure: Measure, width: int, rows: np.ndarray) -> Iterator[Batch]:
 
 def _listed(clauses: Requirements, starts: np.ndarray, rows: np.ndarray, effort: float) -> Iterator[Batch]:
     width, planes, most = clauses.width, clauses.body.shape[1], int(np.diff(starts).max())
-    deepest, no_groups = min(width, most) + LEVELS + LANES, bits.to_words([], width)
+    no_groups = bits.to_words([], width)
     rules = Rules(np.ones(width, np.int64), np.empty(0, np.int64), no_groups, no_groups)
-    stack = new_stack(planes, _FOUND_WORDS // planes + 4 * 64 * planes)
+    stack = new_stack(planes, _FOUND_WORDS // planes + most_per_step(planes))
     root, pool = bits.to_words([0, (1 << width) - 1], width), bits.aligned(planes, most + LANES)
-    work, marks = bits.aligned(planes, 6 * most + 2 * LEVELS * deepest), np.empty((LEVELS, deepest), np.int64)
-    scratch = np.zeros((2, width + 2), np.int64), work, marks, np.empty((2, planes), np.int64)
+    space = new_workspace(most, np.zeros((2, width + 2), np.int64), rules.costs)
     while len(rows):
         checkpoint()
         ends = np.zeros(len(rows) + 1, np.int64)
         held = clauses.body, starts, pool, planes > 1 or None, rules, stack, root
-        done, spent = _search_each(*held, *scratch, np.empty((2, LEVELS), np.int64), ends)
+        done, spent = _search_each(*held, space, ends)
         yield Batch(rows[:done], stack.found[: ends[done]].copy(), ends[: done + 1], effort + spent)
         rows, starts, effort = rows[done:], starts[done:], 0.0
 
@@ -80,28 +80,21 @@ def _search_each(
     rules: Rules,
     stack: Stack,
     root: np.ndarray,
-    tally: np.ndarray,
-    work: np.ndarray,
-    marks: np.ndarray,
-    sets: np.ndarray,
-    levels: np.ndarray,
+    space: Workspace,
     ends: np.ndarray,
 ) -> tuple[int, int]:
     """List each group's minimal hitting sets in `stack.found`. Returns how many groups were done, and the effort."""
-    group, spent, ones = 0, 0, rules.costs
+    group, spent, limit = 0, 0, len(rules.costs)
     while group < len(ends) - 1 and spent < _BUDGET:
         size, filled, handed = starts[group + 1] - starts[group], ends[group], 0
-        if filled + 2 * 64 * len(pool) >= len(stack.found):
+        if filled + most_per_step(len(pool)) > len(stack.found):
             break
         for w in range(len(pool)):
             stack.found[filled, w] = 0  # the one reduct of a row with no clause
             for at in range(size + LANES):
                 pool[w, at] = clauses[starts[group] + at, w] if at < size else -1
         if size:
-            done, filled, handed = search_mmcs(
-                pool, size, wide, rules, stack, root, len(ones), int(_BUDGET), filled, tally, ones, work, marks,
-                sets, levels[0], levels[1],
-            )  # fmt: skip
+            done, filled, handed = search_mmcs(pool, size, wide, rules, stack, root, limit, int(_BUDGET), filled, space)
             spent += done
         if handed and group:  # it may fit when it has all the room to itself
             break

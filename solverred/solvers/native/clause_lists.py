@@ -15,6 +15,7 @@ from solverred.kernels.simd import (
     LANES,
     across_and,
     across_min,
+    across_or,
     lane_numbers,
     load,
     popcount,
@@ -95,6 +96,28 @@ def intersect(work: np.ndarray, planes: int, lo: int, hi: int, common: np.ndarra
             shared = shared & load(work, w, at)
             at += LANES
         common[w] = across_and(shared)
+
+
+@inlined
+def unite(
+    work: np.ndarray,
+    planes: int,
+    lo: int,
+    hi: int,
+    members: np.ndarray,
+    hits: int,
+    vectors: np.ndarray,
+    union: np.ndarray,
+) -> None:
+    """The OR of those clauses in [lo, hi) that hold just `hits` of the `members`. `vectors` is scratch."""
+    for w in range(planes):
+        store(vectors, w, 0, 0)
+    for at in range(lo, hi, LANES):
+        lanes = (hit_counts(work, planes, at, members) == hits) & (lane_numbers(at) < hi)
+        for w in range(planes if lanes else 0):
+            store(vectors, w, 0, load(vectors, w, 0) | where(lanes, load(work, w, at), 0))
+    for w in range(planes):
+        union[w] = across_or(load(vectors, w, 0))
 
 
 @inlined

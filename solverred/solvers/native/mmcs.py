@@ -3,9 +3,10 @@
 A hitting set is minimal when each of its attributes is the only one in some clause, so the search never leaves the sets
 of which that is true, and meets each minimal set once.
 
-Each level keeps the open clauses and, per chosen attribute, the clauses that it alone hits. An attribute in the AND of
-such a list would make that choice redundant, so it is no candidate. The candidates in the AND of the open clauses each
-finish a set, so counting them is a popcount.
+Each level keeps the open clauses and, per chosen attribute, its *own* clauses: those that it alone hits. An attribute
+in the AND of such a list would make that choice redundant, so it is no candidate. A choice with an own clause that
+holds no candidate is safe for good, and needs no list. The candidates in the AND of the open clauses each finish a set,
+so counting them is a popcount. Once few candidates are left, `truth_tables` tries all their subsets at once.
 """
 
 from __future__ import annotations
@@ -13,79 +14,143 @@ from __future__ import annotations
 import numpy as np
 
 from solverred.kernels.jit import inlined, kernel
-from solverred.kernels.simd import LANES, across_and, load, lowest_bit, popcount, splat, store, where
-from solverred.model import bits
+from solverred.kernels.simd import LANES, load, lowest_bit, popcount, splat, store, where
 from solverred.model.presolve import Residual
 from solverred.model.requirements import Requirements
-from solverred.solvers.native.clause_lists import gather, hit_counts, intersect, narrowest, padded, sift
+from solverred.solvers.native.clause_lists import hit_counts, narrowest, padded, sift, unite
+from solverred.solvers.native.mmcs_start import Workspace, new_workspace, open_subtree
 from solverred.solvers.native.stack import (
     LEVELS,
     Rules,
     Stack,
-    close,
+    count_members,
     descend,
     emit,
     first_member,
     hand_back,
     keep_affordable,
     retreat,
-    start,
     strike,
 )
 from solverred.solvers.native.tree_search import ClauseSearch, Kernel
+from solverred.solvers.native.truth_tables import MOST_CANDIDATES, MOST_MINIMAL, mark_completions
 
 _LEAST_FORCED, _PASSES_TO_START = 8, 2
 """Attributes that are each the last candidate of a clause are taken at once, as a new subtree. That pays if there are
 so many, and taking them one by one would cost more than so many passes over all clauses."""
+_FEWEST_FOR_TABLE = 6
+"""With fewer candidates, the last few nodes cost less than a truth table."""
 
 
 @inlined
-def _list_of(work: np.ndarray, planes: int, at: int, chosen: np.ndarray) -> int:
-    """0 for an open clause, or one more than the rank in `chosen` of the one attribute that hits it."""
-    rank = 1
+def most_per_step(planes: int) -> int:
+    """How many sets a listing may find before it next looks whether it has room."""
+    return 2 * 64 * planes + MOST_MINIMAL
+
+
+@inlined
+def _record_finishing(stack: Stack, level: int, planes: int, depth: int, space: Workspace, filled: int) -> int:
+    """Count or list the sets that one more candidate finishes, and drop those candidates. Returns the new `filled`."""
+    finished = 0
     for w in range(planes):
-        if work[w, at] & chosen[w]:
-            return rank + popcount(chosen[w] & (work[w, at] & chosen[w]) - 1)
-        rank += popcount(chosen[w])
-    return 0
+        rest = stack.candidates[level, w] & space.finishing[w]
+        stack.candidates[level, w] ^= rest
+        while rest:
+            if len(stack.found):
+                emit(stack, planes, filled)
+                stack.found[filled, w] |= rest & -rest
+                filled += 1
+            sets = space.ways[level] * space.copies[64 * w + lowest_bit(rest)]
+            space.tally[1, 64 * w + lowest_bit(rest)] += sets
+            finished += sets
+            rest &= rest - 1
+    space.tally[0, depth + 1] += finished
+    space.totals[level] = finished
+    return filled
 
 
 @inlined
-def _sort_by_hitter(
-    pool: np.ndarray, size: int, planes: int, chosen: np.ndarray, count: int, work: np.ndarray, marks: np.ndarray
-) -> None:
-    """Make the lists of level 0, for `count` chosen attributes, by a counting sort."""
-    once, _ = gather(pool, size, planes, chosen, 1, size, work, 0)
-    ends = marks[1]
-    for j in range(count + 1):
-        ends[j] = 0
-    for at in range(once):
-        ends[_list_of(work, planes, at, chosen)] += 1
-    marks[0, 0] = padded(once)
-    for j in range(count + 1):
-        marks[0, j + 1] = marks[0, j] + padded(ends[j])
-        for w in range(planes):
-            store(work, w, marks[0, j] + ends[j], -1)
-        ends[j] = marks[0, j]
-    for at in range(once):
-        j = _list_of(work, planes, at, chosen)
-        for w in range(planes):
-            work[w, ends[j]] = work[w, at]
-        ends[j] += 1
+def _record_table(
+    stack: Stack, level: int, planes: int, depth: int, costs: np.ndarray, space: Workspace, words: int, filled: int
+) -> int:
+    """Count or list the affordable subsets that the truth table marks. Returns the new `filled`."""
+    members, minimal, listing = space.tables.members, space.tables.minimal, len(stack.found) > 0
+    count, cost, copies = count_members(stack.candidates, level, planes), 0, 1
+    for rank in range(count):
+        cost, copies = cost + costs[np.uint64(members[rank])], copies | space.copies[np.uint64(members[rank])]
+    members_matter = listing or copies > 1 or cost > stack.room[level]
+    low_ranks, high_ranks, total = splat(0), splat(0), 0
+    for first in range(0, words, 64):
+        used = 0
+        for at in range(first, min(first + 64, words), LANES):
+            used |= (load(minimal, 0, at) != 0) << (at & 63)
+        while used:
+            word, used = first + lowest_bit(used), used & used - 1
+            rest = minimal[0, word]
+            while rest:
+                subset, rest, sets = word << 6 | lowest_bit(rest), rest & rest - 1, space.ways[level]
+                if members_matter:
+                    room, ranks = stack.room[level], subset
+                    if listing:
+                        emit(stack, planes, filled)
+                    while ranks:
+                        attribute, ranks = members[lowest_bit(ranks)], ranks & ranks - 1
+                        sets, room = sets * space.copies[attribute], room - costs[attribute]
+                        if listing:
+                            stack.found[filled, attribute >> 6] |= 1 << (attribute & 63)
+                    if room < 0:
+                        continue
+                    filled += listing
+                space.tally[0, np.uint64(depth + popcount(subset))] += sets
+                total += sets
+                low_ranks = where(subset, low_ranks + sets, low_ranks)
+                high_ranks = where(subset >> LANES, high_ranks + sets, high_ranks)
+    space.totals[level] += total
+    store(minimal, 0, 0, low_ranks)
+    store(minimal, 0, LANES, high_ranks)
+    for rank in range(count):
+        space.tally[1, np.uint64(members[rank])] += minimal[0, rank]
+    return filled
 
 
 @inlined
-def _forced(work: np.ndarray, planes: int, lo: int, hi: int, candidates: np.ndarray, forced: np.ndarray) -> int:
-    """Find the attributes that are the only candidate of a clause in [lo, hi). Returns how many."""
+def _hand_back_forced(stack: Stack, level: int, planes: int, size: int, space: Workspace, slot: int) -> bool:
+    """Hand back the level with its forced attributes chosen, if that pays."""
+    marks, candidates, forced = space.marks[level], stack.candidates[level], space.common
+    opened, length = marks[1] - marks[0], marks[space.lists[level] + 1] - marks[0]
+    if planes == 1 or opened <= _LEAST_FORCED or opened * length <= _PASSES_TO_START * size:  # chains would be short
+        return False
+    unite(space.work, planes, marks[0], marks[1], candidates, 1, space.vectors, forced)
     count = 0
-    for w in range(planes):
-        spared = splat(-1)
-        for at in range(lo, hi, LANES):
-            alone = hit_counts(work, planes, at, candidates) == 1
-            spared = where(alone, spared & splat(-1) - load(work, w, at), spared)
-        forced[w] = candidates[w] & ~across_and(spared)
+    for w in range(planes):  # the one to branch on is left, so that some clause stays open
+        forced[w] &= candidates[w] & ~stack.branch[level, w]
+        stack.frontier[slot, 0, w], stack.frontier[slot, 1, w] = stack.chosen[w] | forced[w], candidates[w] ^ forced[w]
         count += popcount(forced[w])
-    return count
+    return count >= _LEAST_FORCED and count * length > _PASSES_TO_START * size
+
+
+@inlined
+def _sift_child(stack: Stack, level: int, planes: int, attribute: int, space: Workspace) -> tuple[int, bool]:
+    """Make the next level's lists, and narrow its candidates. Returns how many lists it read, and if any is left."""
+    work, marks, candidates, child = space.work, space.marks, stack.candidates, level + 1
+    lists, kept, j = space.lists[level], 0, 0
+    top = marks[child, 0] = marks[level, lists + 1]
+    top = marks[child, 1] = padded(
+        sift(work, planes, marks[level, 0], marks[level, 1], attribute, False, top, space.finishing)
+    )
+    while j <= lists:
+        end = padded(sift(work, planes, marks[level, j], marks[level, j + 1], attribute, j == 0, top, space.common))
+        alive = 0
+        for w in range(planes):
+            candidates[child, w] &= ~space.common[w]
+            alive |= candidates[child, w]
+        if alive == 0:
+            return j, False
+        is_kept = (hit_counts(work, planes, top, candidates[child]) == 0) == 0  # the first clauses are the shortest
+        top = marks[child, kept + 2] = end if is_kept else top
+        kept, j = kept + is_kept, j + 1
+    space.lists[child] = kept
+    return j, True
 
 
 @kernel
@@ -99,126 +164,74 @@ def search_mmcs(
     limit: int,
     budget: int,
     filled: int,
-    tally: np.ndarray,
-    copies: np.ndarray,
-    work: np.ndarray,
-    marks: np.ndarray,
-    scratch: np.ndarray,
-    totals: np.ndarray,
-    ways: np.ndarray,
+    space: Workspace,
 ) -> tuple[int, int, int]:
     """Search one subtree. Returns the work done, how far `stack.found` is filled, and the length of the frontier.
 
-    With no room in `stack.found` it only counts: `tally[0]` by size, and `tally[1]` by attribute. An attribute stands
-    for `copies` of itself, so a level's choices can be made in `ways[level]` ways. At each level, list
-    `j` is `work[:, marks[level, j]:marks[level, j + 1]]`, and list 0 holds the open clauses. Fees are not charged for
-    the last attribute of a set.
+    With no room in `stack.found` it only counts. Fees may be left out of the cost of a set's last attributes.
     """
     planes = 1 if wide is None else pool.shape[0]  # a constant for the compiler when `wide` is None
-    chosen, candidates, branch = stack.chosen, stack.candidates, stack.branch
-    common, finishing = scratch[0], scratch[1]
-    listing = len(stack.found) > 0
-    base = start(stack, planes, rules, subtree, limit)
-
-    _sort_by_hitter(pool, size, planes, chosen, base, work, marks)
-    intersect(work, planes, marks[0, 0], marks[0, 1], finishing)
-    for j in range(1, base + 1):
-        intersect(work, planes, marks[0, j], marks[0, j + 1], common)
-        for w in range(planes):
-            candidates[0, w] &= ~common[w]
-    ways[0] = 1
-    for w in range(planes):
-        rest = chosen[w]
-        while rest:
-            ways[0] *= copies[64 * w + lowest_bit(rest)]
-            rest &= rest - 1
-
-    level, done, handed, stopping, entering = 0, size * planes // 4, 0, False, True
+    candidates, branch, work, marks, totals = stack.candidates, stack.branch, space.work, space.marks, space.totals
+    base = open_subtree(pool, size, planes, rules, stack, subtree, limit, space)
+    level, done, handed, entering = 0, size * planes // 4, 0, True
     while True:
-        depth = base + level
+        depth, lists = base + level, space.lists[level]
+        lo, hi, top = marks[level, 0], marks[level, 1], marks[level, lists + 1]
         if entering:
-            entering = False
             keep_affordable(stack, level, planes, rules.costs)
-            finished = 0
-            for w in range(planes):
-                rest = candidates[level, w] & finishing[w]
-                candidates[level, w] ^= rest
-                while rest:
-                    if listing:
-                        emit(stack, planes, filled)
-                        stack.found[filled, w] |= rest & -rest
-                        filled += 1
-                    sets = ways[level] * copies[64 * w + lowest_bit(rest)]
-                    tally[1, 64 * w + lowest_bit(rest)] += sets
-                    finished += sets
-                    rest &= rest - 1
-            tally[0, depth + 1] += finished
-            totals[level] = finished
-            fewest, at = narrowest(work, planes, marks[level, 0], marks[level, 1], candidates, level)
+            filled = _record_finishing(stack, level, planes, depth, space, filled)
+            _, at = narrowest(work, planes, lo, hi, candidates, level)
             for w in range(planes):
                 branch[level, w] = work[w, at] & candidates[level, w]
-            if fewest == 0:
-                close(stack, level, planes)
-            # Few attributes make short chains, and `start` does not know of exclusive groups.
-            elif planes > 1 and fewest == 1 and not stopping and len(rules.exclusive) == 0:
-                lo, hi, slot = marks[level, 0], marks[level, 1], stack.frontier[handed]
-                count = _forced(work, planes, lo, hi, candidates[level], common) if hi - lo >= _LEAST_FORCED else 0
-                if count >= _LEAST_FORCED and count * (marks[level, depth + 1] - lo) > _PASSES_TO_START * size:
-                    for w in range(planes):  # the one to branch on is left, so that some clause stays open
-                        slot[0, w] = chosen[w] | common[w] & ~branch[level, w]
-                        slot[1, w] = candidates[level, w] & ~slot[0, w]
-                    close(stack, level, planes)
-                    handed += 1
-
-        attribute = first_member(branch, level, planes)
-        top = marks[level, depth + 1]
-        if attribute >= 0 and stopping:
-            hand_back(stack, level, planes, handed)
-            handed += 1
-        if attribute < 0 or stopping:
-            if level == 0:
-                break
-            level -= 1
-            retreat(stack, level)
-            totals[level] += totals[level + 1]
-            tally[1, stack.picks[level]] += totals[level + 1]
-            continue
-
-        strike(stack, level, attribute)
-        descend(stack, level, planes, rules, attribute)
-        child = level + 1
-        lo, hi = marks[level, 0], marks[level, 1]
-        marks[child, 0] = top
-        top = marks[child, 1] = padded(sift(work, planes, lo, hi, attribute, False, top, finishing))
-        top = marks[child, 2] = padded(sift(work, planes, lo, hi, attribute, True, top, common))
-        alive, j = 0, 1
-        while True:
-            alive = 0
-            for w in range(planes):
-                candidates[child, w] &= ~common[w]
-                alive |= candidates[child, w]
-            if alive == 0 or j > depth:
-                break
-            top = padded(sift(work, planes, marks[level, j], marks[level, j + 1], attribute, False, top, common))
-            marks[child, j + 2] = top
-            j += 1
-        length = marks[level, depth + 1] - lo
-        done += planes * (length // LANES + 4 * j + 8)
-        if alive:
-            level, entering, ways[child] = child, True, ways[level] * copies[attribute]
-        else:
-            retreat(stack, level)
-        stopping = (
+        # The first step is always made, so that a subtree comes back smaller.
+        must_stop = (level or not entering) and (
             done > budget
             or level + handed >= LEVELS - 2
-            or top + length + LANES * (depth + 8) > work.shape[1]
-            or (listing and filled + 2 * 64 * planes > len(stack.found))
+            or 2 * top - lo + LANES * (lists + 8) > work.shape[1]
+            or 0 < len(stack.found) < filled + most_per_step(planes)
         )
+        choices, entering = count_members(branch, level, planes), False
+        is_plain = len(rules.exclusive) == 0  # the shortcuts do not know of exclusive groups
+        if choices == 0:
+            pass
+        elif must_stop:
+            hand_back(stack, level, planes, handed)
+            handed += 1
+        elif choices == 1 and is_plain and _hand_back_forced(stack, level, planes, size, space, handed):
+            handed += 1
+        elif (
+            choices > 1
+            and is_plain
+            and _FEWEST_FOR_TABLE <= count_members(candidates, level, planes) <= MOST_CANDIDATES
+        ):
+            words = mark_completions(work, planes, marks[level], lists, candidates[level], space.tables)
+            before = totals[level]
+            filled = _record_table(stack, level, planes, depth, rules.costs, space, words, filled)
+            done += words * (lists + 2) // 2 + top - lo + 4 * ((totals[level] - before) // space.ways[level])
+        else:
+            attribute = first_member(branch, level, planes)
+            strike(stack, level, attribute)
+            descend(stack, level, planes, rules, attribute)
+            read, entering = _sift_child(stack, level, planes, attribute, space)
+            done += planes * ((top - lo) // LANES + 4 * read + 8)
+            if entering:
+                space.ways[level + 1] = space.ways[level] * space.copies[attribute]
+                level += 1
+            else:
+                retreat(stack, level)
+            continue
+
+        if level == 0:
+            break
+        level -= 1
+        retreat(stack, level)
+        totals[level] += totals[level + 1]
+        space.tally[1, stack.picks[level]] += totals[level + 1]
 
     for w in range(planes):
-        rest = chosen[w]
+        rest = stack.chosen[w]
         while rest:
-            tally[1, 64 * w + lowest_bit(rest)] += totals[0]
+            space.tally[1, 64 * w + lowest_bit(rest)] += totals[0]
             rest &= rest - 1
     return done, filled, handed
 
@@ -229,10 +242,10 @@ class Mmcs(ClauseSearch):
         super().__init__(residual, requirements)
         self.copies = np.ones(residual.width, np.int64) if copies is None else copies
 
+    @property
+    def _overrun(self) -> int:
+        return most_per_step(self.planes)
+
     def _kernel(self, stack: Stack, limit: int, tally: np.ndarray) -> Kernel:
-        deepest = min(self.width, self.size) + LEVELS + LANES
-        work = bits.aligned(self.planes, 6 * self.size + 2 * LEVELS * deepest)
-        marks, sets = np.empty((LEVELS, deepest), np.int64), np.empty((2, self.planes), np.int64)
-        scratch = tally, self.copies, work, marks, sets, *np.empty((2, LEVELS), np.int64)
-        held = self.pool, self.size, self.wide, self.rules, stack
-        return lambda subtree, budget, filled: search_mmcs(*held, subtree, limit, budget, filled, *scratch)
+        held, space = (self.pool, self.size, self.wide, self.rules, stack), new_workspace(self.size, tally, self.copies)
+        return lambda subtree, budget, filled: search_mmcs(*held, subtree, limit, budget, filled, space)

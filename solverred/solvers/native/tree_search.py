@@ -70,9 +70,13 @@ class TreeSearch(ABC):
     def root(self) -> np.ndarray:
         return bits.to_words([0, self.candidates], self.width)[None]
 
+    @property
+    def _overrun(self) -> int:
+        """How many sets a listing may find beyond its block."""
+        return 0
+
     def run(self, job: Job) -> Outcome:
-        # A listing may overrun its block by the sets that two nodes finish.
-        stack = new_stack(self.planes, job.room if job.room <= FIRST else job.room + 2 * 64 * self.planes)
+        stack = new_stack(self.planes, job.room if job.room <= FIRST else job.room + self._overrun)
         tally = np.zeros((2, self.width + 2), np.int64)
         search, pending, work, filled = self._kernel(stack, job.limit, tally), list(job.subtrees[::-1]), 0, 0
         while pending and work < job.budget and filled < max(job.room, 1):
