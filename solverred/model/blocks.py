@@ -11,8 +11,9 @@ is negative.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,9 @@ from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
 from solverred.model import bits
 from solverred.model.effort import CALL
+
+if TYPE_CHECKING:
+    from solverred.model.oracle import Softening
 
 ENTROPY, GINI, ERRORS, LOST_ROWS = range(4)
 """The kinds of impurity. The last counts every row of an impure block."""
@@ -208,6 +212,12 @@ class Blocks:
         self._work = np.empty((2, len(classes) + 1), np.int32)
         self._tallies = new_tallies(max(self.code_count, _JOINT_CODES))
 
+    @property
+    def pair_points(self) -> int:
+        """The impurity of two rows of two classes."""
+        unit = self.entries.unit
+        return {ENTROPY: 2 * unit, GINI: unit, ERRORS: 1, LOST_ROWS: 2}[self.entries.kind]
+
     @cached_property
     def root(self) -> Partition:
         return self._split(0, np.append(~0, np.arange(1, len(self.entries.classes))).astype(np.int32), [])
@@ -250,11 +260,14 @@ class Blocks:
         return found
 
 
-class ImpurityLimit(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class ImpurityLimit:
     """The requirement that a set leave an impurity of `most` at most. It is a gauge too."""
 
     blocks: Blocks
     most: int
+    groups: Softening
+    """Soft groups that every preserving set keeps too, and that are quicker to test than blocks."""
     grain: int = 1
 
     def excess(self, chosen: int) -> int:
@@ -266,5 +279,4 @@ class ImpurityLimit(NamedTuple):
     @property
     def fatal_pairs(self) -> int:
         """How many disjoint pairs of two classes are too impure, if each stays in one block."""
-        entries = self.blocks.entries
-        return self.most // {ENTROPY: 2 * entries.unit, GINI: entries.unit, ERRORS: 1, LOST_ROWS: 2}[entries.kind] + 1
+        return self.most // self.blocks.pair_points + 1

@@ -52,7 +52,7 @@ class Tolerant(Monotone):
     @cached_property
     def impurity_limit(self) -> ImpurityLimit | None:
         self._blocks = self._blocks or self._exact.consistent_blocks()
-        return ImpurityLimit(self._blocks, self._allowed) if self._blocks else None
+        return ImpurityLimit(self._blocks, self._allowed, self) if self._blocks else None
 
     @property
     def gauge(self) -> Gauge:

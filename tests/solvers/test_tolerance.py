@@ -15,9 +15,10 @@ from solverred.solvers.turns import for_a_while, run
 from tests.scenarios import Scenario, cases, larger, random_wishes
 
 ON_BLOCKS = ("positive-region", "generalized-decision", "discernibility", "entropy", "impurity")
+ANY_CLUSTERS = {"clusters._SPARE": 1, "clusters._FEWEST_ROWS": 0, "clusters._MOST_FATAL": 1000}
 PATHS = {
     "as it comes": {},
-    "sieve at once": {"tolerant._SIEVE_SHARE": 1e30},
+    "sieve at once": {"tolerant._SIEVE_SHARE": 1e30} | ANY_CLUSTERS,
     "matching": {"tolerant._SIEVE_SHARE": 0, "refinement._WORTH_MATCHING": 0},
     "blocks alone": {"tolerant._SIEVE_SHARE": 0, "matching._MOST_WORDS": 0},
     "tiny jobs": {"schedule.LEAST_BUDGET": 1, "schedule.MOST_BUDGET": 1},
@@ -26,7 +27,8 @@ PATHS = {
 
 def take(monkeypatch, path):
     for name, value in PATHS[path].items():
-        monkeypatch.setattr(f"solverred.solvers.native.{name}", value)
+        package = "oracles.partition" if name in ANY_CLUSTERS else "solvers.native"
+        monkeypatch.setattr(f"solverred.{package}.{name}", value)
 
 
 def tolerant(random, kind):
@@ -121,6 +123,19 @@ def test_a_row_finds_the_one_rival_among_thousands_of_its_own_class():
     frame = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (3000, 12))).assign(d=np.arange(3000) == 1500)
     softening = sr.Reducer(frame, criterion="positive-region", max_loss=0.1).problem.oracle.softening
     assert sum(map(len, softening.members_broken(0, 1))) == 3000
+
+
+@pytest.mark.parametrize("measure", ["entropy", "gini", "errors"])
+@pytest.mark.parametrize("values", [2, 3], ids=["with contradictions", "consistent"])
+def test_clusters_never_show_more_impurity_than_a_set_leaves(monkeypatch, measure, values):
+    take(monkeypatch, "sieve at once")
+    cells = np.random.default_rng(values).integers(0, values, (150, 10))
+    frame = pd.DataFrame(cells).assign(d=np.arange(150) % 3)
+    limit = sr.Reducer(frame, criterion=sr.Impurity(measure, epsilon=0.05)).problem.oracle.impurity_limit
+    groups = limit.groups.no_groups().extended(*limit.groups.members_broken(0, None))
+    losses = np.array([groups.loss(chosen) for chosen in range(1 << 10)])
+    impurities = np.array([limit.blocks.refined(chosen).impurity for chosen in range(1 << 10)])
+    assert (losses <= impurities).all() and losses[0] > 0
 
 
 @pytest.mark.parametrize("values", [[2] * 16, [3, 5000, 2, 70, 70, 2], [1, 1, 4]], ids=str)

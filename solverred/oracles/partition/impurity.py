@@ -12,6 +12,7 @@ from solverred.model.blocks import ENTROPY, ENTRY, ERRORS, GINI, Blocks, Impurit
 from solverred.model.effort import CALL
 from solverred.oracles.arrays import count_alike
 from solverred.oracles.graded import SummedGrade, random_orders
+from solverred.oracles.partition.clusters import Clusters
 from solverred.oracles.partition.measure import PartitionMeasure
 from solverred.oracles.partition.simplified import SimplifiedTable
 from solverred.oracles.protocols import TIE
@@ -26,8 +27,8 @@ _GROWING = 1e6
 class ImpurityGrade(SummedGrade):
     """The points are the impurity that a set removes from the table, summed over the rows."""
 
-    def __init__(self, table: SimplifiedTable, measure: str, weights: np.ndarray) -> None:
-        """`weights` has, for one row of each entry, the number of its rows."""
+    def __init__(self, by_rows: PartitionMeasure, measure: str) -> None:
+        self._by_rows, table, weights = by_rows, by_rows.table, by_rows.row_weights()
         self._measure, self._rows, self.width = measure, table.rows.count, table.width
         kind, rows = _KINDS[measure], np.flatnonzero(weights)
         rows = rows[table.decisions[rows].argsort(kind="stable")]
@@ -51,7 +52,8 @@ class ImpurityGrade(SummedGrade):
         return partition.impurity - self._blocks.with_each(partition, np.array(offered, np.int64))
 
     def impurity_limit(self, allowed: int) -> ImpurityLimit:
-        return ImpurityLimit(self._blocks, self._least + allowed, self.tie + 1)
+        blocks, most = self._blocks, self._least + allowed
+        return ImpurityLimit(blocks, most, Clusters(self._by_rows, blocks.pair_points, most), self.tie + 1)
 
     def failing_supersets(self, chosen: int, allowed: int, random: np.random.Generator) -> np.ndarray:
         partition, limit = self._blocks.refined(chosen), self._least + allowed
@@ -88,7 +90,7 @@ class ImpurityMeasure(PartitionMeasure):
 
     def grade(self, among: np.ndarray | None = None) -> ImpurityGrade | None:
         # The impurity of some rows may rise when their blocks are split, so it is no grade of theirs.
-        return ImpurityGrade(self.table, self._measure, self.row_weights()) if among is None else None
+        return ImpurityGrade(self, self._measure) if among is None else None
 
     def outvoted(self, chosen: int) -> np.ndarray | None:
         """A tied vote goes to the class that comes first in the block."""

@@ -103,6 +103,10 @@ class PartitionMeasure(Measure):
         for block in () if table.labelling.only_consistent else self._nearest(rows[is_mixed], members, spans, None):
             yield block[table.labelling.harms(table, block.witnesses[:, 0], table.object_of[block.witnesses[:, 1]])]
 
+    def rivals_met(self, each: int) -> int:
+        """How many objects a consistent row is compared with, to find `each` hard clauses."""
+        return min(self.table.count, each * _RIVALS_PER_CLAUSE)
+
     def _nearest(self, rows: np.ndarray, members: np.ndarray, spans: np.ndarray, each: int | None) -> Iterator[Clauses]:
         table, owners = self.table, spans[self.table.object_of[rows]]
         planes, largest = bits.words_for(table.width), int((owners[:, 2] - owners[:, 1]).max(initial=0))

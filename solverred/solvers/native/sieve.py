@@ -3,6 +3,8 @@
 A row is lost if the set misses one of its clauses. Each attribute has a word per row, with a bit for each clause that
 it misses. So the AND of a set's words is not zero just for the rows that it is seen to lose, and one vector tests eight
 rows. The rows that are lost most easily come first, which lets most sets fall within the first few vectors.
+
+Under an impurity, a cluster of rows takes the place of a row.
 """
 
 from __future__ import annotations
@@ -30,7 +32,7 @@ _TYPICAL_SIZE = 6
 
 class Sieve(NamedTuple):
     missed: np.ndarray
-    """A line per attribute, then one for each suffix of the attributes, then one with every clause."""
+    """A line per attribute, and last one with every clause. `within` a residual, a line per suffix comes between."""
     weights: np.ndarray
     """One line."""
 
@@ -39,12 +41,12 @@ class Sieve(NamedTuple):
         return cls(bits.aligned(1, 0), bits.aligned(1, 0))
 
     @classmethod
-    def of(cls, members: Iterable[Requirements], weights: np.ndarray, residual: Residual) -> Sieve:
+    def of(cls, members: Iterable[Requirements], weights: np.ndarray, width: int) -> Sieve:
         """`members` has the clauses of each row together, with the row as their first witness."""
-        width, lines, owners, odds = residual.width, [], [], []
+        lines, owners, odds = [], [], []
         for block in members:
             checkpoint()
-            rows, words = block.witnesses[:, 0], residual.local(block.body)
+            rows, words = block.witnesses[:, 0], np.ascontiguousarray(block.body)
             starts = np.flatnonzero(np.diff(rows, prepend=-1))
             lines.append(np.zeros((len(starts), width + 1), np.int64))
             _transpose(words, np.append(starts, len(rows)), lines[-1])
@@ -57,12 +59,18 @@ class Sieve(NamedTuple):
             return cls.none()
         rows, first = np.unique(np.concatenate(owners), return_index=True)  # a row may go on in a later block
         order = (-np.concatenate(odds)[first]).argsort(kind="stable")
-        by_row, count = np.concatenate(lines)[first[order]], len(rows)
-        sieve = cls(*(bits.aligned(height, count + -count % STRIDE) for height in (2 * width + 1, 1)))
+        return cls(np.concatenate(lines)[first[order]].T, weights[None, rows[order]])
+
+    def within(self, residual: Residual) -> Sieve:
+        """On the local numbers, as the kernels take it."""
+        width, count = residual.width, self.weights.shape[1]
+        if not count:
+            return self
+        sieve = Sieve(*(bits.aligned(height, count + -count % STRIDE) for height in (2 * width + 1, 1)))
         sieve.missed[:, count:] = sieve.weights[:, count:] = 0
-        sieve.missed[:width, :count], sieve.missed[-1, :count] = by_row[:, :width].T, by_row[:, width]
+        sieve.missed[:width, :count], sieve.weights[:, :count] = self.missed[residual.attributes], self.weights
+        sieve.missed[-1, :count] = np.bitwise_and.reduce(self.missed[[*bits.members(residual.forced), -1]])
         np.bitwise_and.accumulate(sieve.missed[:width][::-1], axis=0, out=sieve.missed[width:-1][::-1])
-        sieve.weights[0, :count] = weights[rows[order]]
         return sieve
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from contextlib import closing
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from solverred.model import bits
+from solverred.model.blocks import ImpurityLimit
 from solverred.model.effort import CALL
 from solverred.model.presolve import Residual
 from solverred.model.problem import Problem
@@ -22,6 +24,8 @@ _SIEVE_SHARE = 1
 """The sieve is built once that costs at most so many times what the next round will."""
 _JUDGED = 8
 """Attributes are ordered by how well they stand in for so many members of the best reduct."""
+_sieves = WeakKeyDictionary[ImpurityLimit, Sieve]()
+"""A sieve is kept with its limit, so that the search among ties finds it ready."""
 
 
 class Subsets:
@@ -49,10 +53,10 @@ class Subsets:
             return
         tree = RefinementSearch(residual, presolved[1], self._limit)
         yield (spent := 20 * CALL)
-        softening = problem.oracle.softening if self._deepen else None  # a brief search would not repay a sieve
-        sieve_cost = np.inf if softening is None else softening.members_cost()
+        sieve_cost = 0 if self._limit in _sieves else self._limit.groups.members_cost()
         size = max((search.best or 0).bit_count(), 1)
-        growth = max(residual.width / size - 1, 1)  # the ratio between the numbers of subsets in two rounds
+        # The ratio between the numbers of subsets in two rounds.
+        growth = max(residual.width / size - 1, 1) if self._deepen else 1
         while not search.finished:
             limit = next_limit(search, residual, False) if self._deepen else search.upper - 1
             schedule = Schedule(tree, limit - residual.base_cost, FIRST, workers)
@@ -65,12 +69,18 @@ class Subsets:
                     schedule.limit = min(schedule.limit, search.upper - 1 - residual.base_cost)
                     if search.bound > residual.base_cost + schedule.limit:
                         break
-                    if softening is not None and sieve_cost < _SIEVE_SHARE * growth * spent:
-                        members = softening.members_broken(residual.forced, CLAUSES_PER_ROW)
-                        schedule.tree = tree = tree.through(Sieve.of(members, softening.no_groups().weights, residual))
+                    if sieve_cost < _SIEVE_SHARE * growth * spent:
+                        schedule.tree = tree = tree.through(self._sieve(residual.forced).within(residual))
                         sieve_cost = np.inf
                 else:
                     search.raise_bound(residual.base_cost + schedule.limit + 1)
+
+    def _sieve(self, forced: int) -> Sieve:
+        if self._limit not in _sieves:
+            groups, width = self._limit.groups, self._search.problem.width
+            members = groups.members_broken(forced, CLAUSES_PER_ROW)
+            _sieves[self._limit] = Sieve.of(members, groups.no_groups().weights, width)
+        return _sieves[self._limit]
 
     def _try(self, candidate: int) -> None:
         if self._search.problem.preserves(candidate):
