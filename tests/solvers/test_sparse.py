@@ -67,9 +67,9 @@ def test_the_lagrangian_kernel_alone_finds_and_proves_the_minimum(monkeypatch, a
 
 
 def test_the_lagrangian_kernel_on_thousands_of_clauses_over_two_words(monkeypatch):
-    """The shortest hold a1, so the others matter only once it is chosen, and they lie far down the pool."""
+    """The shortest hold a1, so the others matter only once it is chosen, and they lie past the hard blocks."""
     names = generators.attribute_names(70)
-    clauses = [clause | {"a1"} for clause in generators.random_clauses(70, 4500, 8, 9)]
+    clauses = [clause | {"a1"} for clause in generators.random_clauses(70, 26_000, 8, 9)]
     clauses += generators.random_clauses(70, 60, 14, 16, seed=1)
     only_the_lagrangian_bound(monkeypatch, count())
     check(clauses, names, {name: 1 + at % 9 for at, name in enumerate(names)}, "native")

@@ -13,7 +13,7 @@ from contextlib import closing
 
 from solverred.model import bits
 from solverred.model.completion import sample_hardest, sampling_cost
-from solverred.model.effort import CALL, MILLISECOND
+from solverred.model.effort import CALL, MILLISECOND, SECOND
 from solverred.model.presolve import Residual
 from solverred.model.problem import Problem
 from solverred.model.requirements import HANDFUL, Requirements
@@ -38,8 +38,9 @@ _SAMPLING_SHARE = 12
 cost so many times what those have."""
 _FIRST_RACE = 4 * MILLISECOND
 """Shorter rounds are not worth setting up the Lagrangian bound for."""
-_PLAIN_SHARE = 1 / 8
-"""Once that bound leads, the plain search races for this share of its work. Where it is better, it is so by far."""
+_PLAIN_SHARE, _LAST_PLAIN_RACE = 1 / 8, 2 * SECOND
+"""Once that bound leads, the plain search races for this share of its work. Where it is better, it is so by far.
+It falls further behind with every round, so after rounds of the second length it is not tried again."""
 _FEW_PICKS, _LONG_ROUND = 8, 100 * MILLISECOND
 """With fewer picks the plain search's shortcuts beat that bound, unless the table is so wide that a round is long."""
 _SHORTEST_CLAUSES = 64
@@ -164,7 +165,7 @@ class Native:
         """Change between the plain and the Lagrangian bound if the other needs less work, which a race tells best."""
         if not (self._deepen and requirements.clausal) or leader.work < self._next_race:
             return False
-        self._next_race = 4 * leader.work
+        self._next_race = math.inf if self._lagrangian and leader.work > _LAST_PLAIN_RACE else 4 * leader.work
         if not (self._lagrangian or _may_be_tight(residual, requirements, leader)):
             return False
         allowed = leader.work * (_PLAIN_SHARE if self._lagrangian else 2 if ended else 1 / 2)

@@ -45,6 +45,8 @@ _SWEEPS, _LEAST_SWEEPS = 10, 2
 """A round has so many sweeps. After the second number, it ends if the shares themselves are within the limit."""
 _AMPLE_SHARE = 0.5
 """For branching, a share counts up to this. A larger one would be chosen anyway."""
+_HARDEST_PART, _LEAST_HARDEST = 64, 2
+"""For branching, the hardest clauses of the pool are one block in so many, and no fewer than the second number."""
 _TYPICAL_CLAUSES = 256
 """The penalty is scaled to the cheapest attributes of so many clauses."""
 
@@ -75,10 +77,11 @@ def _bound(
 
 
 @inlined
-def _branching_attribute(levels: Levels, node: Node, level: int, stack: Stack, slack: float) -> int:
+def _branching_attribute(levels: Levels, node: Node, level: int, pool: Pool, stack: Stack, slack: float) -> int:
     """Strike the candidates whose reduced cost exceeds the slack, and return the best other, or `INFEASIBLE`.
 
-    That is one with a share that is in many working clauses, since striking it raises the bound most.
+    That is one with a share that is in many working clauses, since striking it raises the bound most. Working
+    clauses come and go, so the pool's hardest count as well.
     """
     candidates, degrees, best, most = node.candidates[: node.candidates[-1]], node.loose, INFEASIBLE, -1.0
     for attribute in candidates:
@@ -86,7 +89,9 @@ def _branching_attribute(levels: Levels, node: Node, level: int, stack: Stack, s
     for attribute in levels.members[level, : length_of(levels, level)]:
         degrees[attribute] += 1
     for attribute in candidates:
-        score = degrees[attribute] * (min(levels.shares[level, attribute], _AMPLE_SHARE) + 1e-9)
+        score = (
+            degrees[attribute] * pool.promise[attribute] * (min(levels.shares[level, attribute], _AMPLE_SHARE) + 1e-9)
+        )
         if node.reduced[attribute] > slack:
             strike(stack, level, int(attribute))
         elif score > most:
@@ -124,7 +129,7 @@ def _search_lagrangian(
             pick, slack, effort = _bound(levels, node, level, pool, stack, costs, penalty, rounds)
             done += effort
             if pick == NO_UNIT and levels.counts[level]:
-                pick = _branching_attribute(levels, node, level, stack, slack)
+                pick = _branching_attribute(levels, node, level, pool, stack, slack)
             elif pick == NO_UNIT:
                 filled, handed, stopping = 1, report(stack, level, planes, 0), True
 
@@ -170,7 +175,8 @@ class LagrangianSearch(TreeSearch):
         holders = bits.transposed(words, self.width)
         if self.size:
             words, holders = np.vstack((self.pool.clauses, words)), np.hstack((self.pool.holders, holders))
-        self.pool, self.size = Pool(words, holders), len(words)
+        hardest = holders[:, : max(holders.shape[1] // _HARDEST_PART, _LEAST_HARDEST)]
+        self.pool, self.size = Pool(words, holders, np.sqrt(bits.sizes_of(hardest) + 1.0)), len(words)
 
     def _kernel(self, stack: Stack, limit: int, tally: np.ndarray) -> Kernel:
         levels = Levels.empty(self.width, len(self._at_root[1]))

@@ -26,12 +26,14 @@ NO_UNIT, INFEASIBLE = -1, -2
 """In place of a *unit*, the only candidate of some clause: there is no such clause, or one has no candidate."""
 _WORKING_MEMBERS = 20_000
 """The working clauses have about so many members at most, so that a sweep stays in the cache."""
-_WHOLE, _SHORT = 48, 43
+_WHOLE, _SHORT = 48, 45
 """Separation adds up shares in bytes. A whole share is the first number, and a clause is short below the second."""
-_LEAST_SEPARATED, _SEPARATED_PART = 32, 4
+_LEAST_SEPARATED, _SEPARATED_PART = 48, 4
 """It stops after so many clauses or, if that is more, after one for every so many working ones."""
+_HARD_BLOCKS = 384
+"""Once it has some working clause, it reads only so many blocks of 64. Easier clauses seldom raise the bound."""
 _RUN = 64
-"""It reads so many blocks of 64 clauses for one attribute before the next, which suits the cache."""
+"""It reads so many blocks for one attribute before the next, which suits the cache."""
 _CANDIDATE, _CHOSEN = 1, 2
 
 
@@ -40,6 +42,8 @@ class Pool(NamedTuple):
     """A row of words for each. Their number is a multiple of 64."""
     holders: np.ndarray
     """A row of words for each attribute, with a bit for each clause that holds it."""
+    promise: np.ndarray
+    """For each attribute, a weight that grows with the number of hard clauses that hold it."""
 
 
 class Levels(NamedTuple):
@@ -165,8 +169,10 @@ def separate(levels: Levels, node: Node, level: int, pool: Pool, stack: Stack) -
     used = _list_support(levels, node, level, stack)
     most = min(count + max(_LEAST_SEPARATED, count // _SEPARATED_PART), levels.ends.shape[1])
     block, short, unit, effort = -1, 0, NO_UNIT, 0
-    while count < most and end < _WORKING_MEMBERS and (short or block + 1 < pool.holders.shape[1]):
+    while count < most and end < _WORKING_MEMBERS:
         if not short:
+            if block + 1 == pool.holders.shape[1] or (count and block + 1 >= _HARD_BLOCKS):
+                break
             block, effort = block + 1, effort + used // 2 + 4
             if block % _RUN == 0:
                 _add_up_shares(pool, block, node, used)
