@@ -30,6 +30,18 @@ def _write_clause(cells: np.ndarray, stride: int, one: int, other: int, clauses:
     return size
 
 
+@inlined
+def _next_within(cells: np.ndarray, stride: int, one: int, others: np.ndarray, at: int, stop: int, longest: int) -> int:
+    """The first position from `at` whose clause may have at most `longest` attributes, or the last before `stop`.
+
+    Nearly all pairs are too long, so this loop reads only their first 64 bytes, and writes nothing.
+    """
+    own, inside = load(cells, one, 0), (1 << stride) - 1 if stride < 64 else -1
+    while at + 1 < stop and popcount((load(cells, np.uint32(others[np.uint64(at)]), 0) != own) & inside) > longest:
+        at += 1
+    return at
+
+
 @kernel
 def list_pairs(
     cells: np.ndarray,
@@ -50,8 +62,6 @@ def list_pairs(
     rows. Returns the next position, and how many clauses were written.
     """
     count = steps = 0
-    length = cells.shape[1]
-    inside = (1 << (stride & 63)) - 1 if stride & 63 else -1
     start = stop = at
     while start and keys[start - 1] >> 32 == keys[at] >> 32:
         start -= 1
@@ -60,33 +70,17 @@ def list_pairs(
     while at < len(rows) and count + per_row <= len(clauses) and steps < _STEPS_PER_CLAUSE * len(clauses):
         start = start if keys[at] >> 32 == keys[start] >> 32 else at
         stop = stop if keys[at] == keys[stop] else at
-        row, first = rows[at], start + at * per_row % max(stop - start - per_row + 1, 1)
-        for partner in range(first, min(stop, first + per_row)):
-            other, size = rows[partner], 0
-            if length <= 64 and length == stride:  # the usual case, which needs no loop
-                word = (load(cells, row, 0) != load(cells, other, 0)) & inside
-                if popcount(word) > longest:
-                    continue
-                clauses[count, 0] = word
-            else:
-                size = _write_clause(cells, stride, row, other, clauses, count)
+        row, partner = rows[at], start + at * per_row % max(stop - start - per_row + 1, 1)
+        end = min(stop, partner + per_row)
+        while partner < end:
+            partner = _next_within(cells, stride, row, rows, partner, end, longest) + 1
+            other = rows[partner - 1]
+            size = _write_clause(cells, stride, row, other, clauses, count)
             pairs[count, 0], pairs[count, 1] = names[other], names[row]
             count += size <= longest
         steps += min(stop - start, per_row)
         at += 1
     return at, count
-
-
-@inlined
-def _next_within(cells: np.ndarray, stride: int, one: int, others: np.ndarray, at: int, stop: int, longest: int) -> int:
-    """The first position from `at` whose clause may have at most `longest` attributes, or the last before `stop`.
-
-    Nearly all pairs are too long, so this loop reads only their first 64 bytes, and writes nothing.
-    """
-    own, inside = load(cells, one, 0), (1 << stride) - 1 if stride < 64 else -1
-    while at + 1 < stop and popcount((load(cells, np.uint32(others[np.uint64(at)]), 0) != own) & inside) > longest:
-        at += 1
-    return at
 
 
 @kernel

@@ -10,6 +10,8 @@ from typing import Self
 
 import numpy as np
 
+from solverred.kernels.jit import kernel
+from solverred.kernels.simd import LANES
 from solverred.model import bits
 from solverred.model.presolve import Residual
 from solverred.model.requirements import Requirements
@@ -104,10 +106,32 @@ class ClauseSearch(TreeSearch):
         words = residual.local(requirements.body)
         sizes = bits.sizes_of(words)
         order = np.argsort(sizes, kind="stable")
-        words, sizes = words[order], sizes[order]
+        words, sizes = words.take(order, 0), sizes[order].astype(np.int64)
         if self.size:
-            places = np.searchsorted(self.sizes, sizes)
-            words = np.insert(self.pool[:, : self.size].T, places, words, axis=0)
-            sizes = np.insert(self.sizes, places, sizes)
-        self.pool, self.sizes, self.size = bits.by_planes(words), sizes, len(words)
+            places = self.sizes.searchsorted(sizes)
+            self.pool = _with_columns(self.pool, self.size, words, places)
+            self.sizes = _with_columns(self.sizes[None], self.size, sizes[:, None], places)[0, : self.size + len(words)]
+        else:
+            self.pool, self.sizes = bits.by_planes(words), sizes
+        self.size += len(words)
         self.wide = True if self.planes > 1 else None
+
+
+def _with_columns(lines: np.ndarray, size: int, columns: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """A padded copy, with a new column before each of the rising `places`. `np.insert` is several times slower."""
+    larger = bits.aligned(len(lines), size + len(columns) + LANES)
+    larger[:, size + len(columns) :] = -1
+    _insert(lines, size, columns, places, larger)
+    return larger
+
+
+@kernel
+def _insert(lines: np.ndarray, size: int, columns: np.ndarray, places: np.ndarray, larger: np.ndarray) -> None:
+    for line in range(len(lines)):
+        start = 0
+        for new in range(len(places) + 1):
+            stop, shifted = places[new] if new < len(places) else size, larger[line, new:]
+            for at in range(np.uint64(start), np.uint64(stop)):
+                shifted[at] = lines[line, at]
+            if new < len(places):
+                shifted[stop], start = columns[new, line], stop
