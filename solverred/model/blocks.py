@@ -11,9 +11,8 @@ is negative.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,9 +20,6 @@ from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
 from solverred.model import bits
 from solverred.model.effort import CALL
-
-if TYPE_CHECKING:
-    from solverred.model.oracle import Softening
 
 ENTROPY, GINI, ERRORS, LOST_ROWS = range(4)
 """The kinds of impurity. The last counts every row of an impure block."""
@@ -258,25 +254,3 @@ class Blocks:
         while len(found) < len(attributes):
             found = np.append(found, self.tried(within, attributes[len(found) :, None], _NEVER, _STEPS))
         return found
-
-
-@dataclass(frozen=True, eq=False)
-class ImpurityLimit:
-    """The requirement that a set leave an impurity of `most` at most. It is a gauge too."""
-
-    blocks: Blocks
-    most: int
-    groups: Softening
-    """Soft groups that every preserving set keeps too, and that are quicker to test than blocks."""
-    grain: int = 1
-
-    def excess(self, chosen: int) -> int:
-        return self.blocks.refined(chosen).impurity - self.most
-
-    def excesses(self, chosen: int, offered: list[int]) -> np.ndarray:
-        return self.blocks.with_each(self.blocks.refined(chosen), np.array(offered, np.int64)) - self.most
-
-    @property
-    def fatal_pairs(self) -> int:
-        """How many disjoint pairs of two classes are too impure, if each stays in one block."""
-        return self.most // self.blocks.pair_points + 1

@@ -9,11 +9,12 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from solverred.model.blocks import ImpurityLimit
+from solverred.model.blocks import Blocks
 from solverred.model.requirements import Clauses, Requirements, SoftGroups
 
 SizeCap = Callable[[], float]
@@ -65,6 +66,28 @@ class Gauge(Protocol):
 
     def excesses(self, chosen: int, offered: list[int]) -> np.ndarray:
         """The excess with each offered attribute, if it alone were added."""
+
+
+@dataclass(frozen=True, eq=False)
+class ImpurityLimit:
+    """The requirement that a set leave an impurity of `most` at most. It is a gauge too."""
+
+    blocks: Blocks
+    most: int
+    groups: Softening
+    """Soft groups that every preserving set keeps too, and that are quicker to test than blocks."""
+    grain: int = 1
+
+    def excess(self, chosen: int) -> int:
+        return self.blocks.refined(chosen).impurity - self.most
+
+    def excesses(self, chosen: int, offered: list[int]) -> np.ndarray:
+        return self.blocks.with_each(self.blocks.refined(chosen), np.array(offered, np.int64)) - self.most
+
+    @property
+    def fatal_pairs(self) -> int:
+        """How many disjoint pairs of two classes are too impure, if each stays in one block."""
+        return self.most // self.blocks.pair_points + 1
 
 
 class Oracle(ABC):

@@ -14,9 +14,8 @@ import numpy as np
 
 from solverred.common.clock import checkpoint
 from solverred.model import bits
-from solverred.model.blocks import ImpurityLimit
 from solverred.model.effort import CALL
-from solverred.model.oracle import Gauge, Oracle
+from solverred.model.oracle import Gauge, ImpurityLimit, Oracle
 from solverred.model.requirements import HANDFUL, Clauses, Requirements
 from solverred.oracles.protocols import Grade
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from solverred.common.clock import checkpoint
 from solverred.model import bits
-from solverred.model.blocks import Blocks, ImpurityLimit
+from solverred.model.blocks import Blocks
 from solverred.model.effort import CALL
-from solverred.model.oracle import Gauge, Oracle
+from solverred.model.oracle import Gauge, ImpurityLimit, Oracle
 from solverred.model.pruning import grow
 from solverred.model.requirements import Requirements, SoftGroups
 from solverred.oracles.monotone import Monotone
@@ -72,6 +72,10 @@ class Tolerant(Monotone):
         return self._rows.loss(chosen, self._only_consistent)[0] <= self._allowed
 
     def maximal_failing(self, chosen: int, others: list[int]) -> int | None:
+        blocks = self._blocks if len(others) <= _FEW_ATTRIBUTES else None
+        if blocks and (partition := blocks.refined(chosen)).impurity > self._allowed:
+            order = np.array([others], np.int64)
+            return chosen | bits.mask_of(order[blocks.tried(partition, order, self._allowed, np.inf) > self._allowed])
         # Only rows that fare worse under a set can do so under its supersets.
         self._effort += _PASSES_PER_CLAUSE * self.call_cost
         loss, among = self._rows.loss(chosen, self._only_consistent)

@@ -260,7 +260,9 @@ def unseen(inputs):
         return inputs.table(name).derive(f"{rows:,} rows", row_sample, rows, seed)
 
     for source in (rebinned("wdbc"), sampled("student-mat", 395)):
-        yield compare.count_against_shd(f"{source.name}, count", Problem(source), Problem(source).as_clauses(), 25)
+        table, clauses = Problem(source), Problem(source).as_clauses()
+        yield compare.count_against_shd(f"{source.name}, count", table, clauses, 25)
+        yield compare.count_against_shd(f"{source.name}, count from its clauses", clauses, clauses, 25)
     yield compare.keys_against_hpivalid(sampled("connect-4", 30_000))
     yield compare.minimum_against_solvers(Problem(rebinned("sonar")).as_clauses(), 50)
     weighted = compare.minimum_against_solvers(replace(Problem(rebinned("wdbc")).as_clauses(), cost_seed=seed), 5)

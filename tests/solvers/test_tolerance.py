@@ -127,11 +127,16 @@ def test_a_row_finds_the_one_rival_among_thousands_of_its_own_class():
 
 @pytest.mark.parametrize("measure", ["entropy", "gini", "errors"])
 @pytest.mark.parametrize("values", [2, 3], ids=["with contradictions", "consistent"])
-def test_clusters_never_show_more_impurity_than_a_set_leaves(monkeypatch, measure, values):
+@pytest.mark.parametrize("updated", [False, True])
+def test_clusters_never_show_more_impurity_than_a_set_leaves(monkeypatch, measure, values, updated):
     take(monkeypatch, "sieve at once")
     cells = np.random.default_rng(values).integers(0, values, (150, 10))
     frame = pd.DataFrame(cells).assign(d=np.arange(150) % 3)
-    limit = sr.Reducer(frame, criterion=sr.Impurity(measure, epsilon=0.05)).problem.oracle.impurity_limit
+    reducer = sr.Reducer(frame, criterion=sr.Impurity(measure, epsilon=0.05))
+    for row in range(0, 40, 2) if updated else ():  # each comes back with another class
+        reducer.remove(row)
+        reducer.add(frame.loc[row].to_dict() | {"d": (row + 1) % 3})
+    limit = reducer.problem.oracle.impurity_limit
     groups = limit.groups.no_groups().extended(*limit.groups.members_broken(0, None))
     losses = np.array([groups.loss(chosen) for chosen in range(1 << 10)])
     impurities = np.array([limit.blocks.refined(chosen).impurity for chosen in range(1 << 10)])

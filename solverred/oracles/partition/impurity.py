@@ -8,8 +8,9 @@ import numpy as np
 
 from solverred.common.wording import counted
 from solverred.model import bits
-from solverred.model.blocks import ENTROPY, ENTRY, ERRORS, GINI, Blocks, ImpurityLimit
+from solverred.model.blocks import ENTROPY, ENTRY, ERRORS, GINI, Blocks
 from solverred.model.effort import CALL
+from solverred.model.oracle import ImpurityLimit
 from solverred.oracles.arrays import count_alike
 from solverred.oracles.graded import SummedGrade, random_orders
 from solverred.oracles.partition.clusters import Clusters

@@ -20,7 +20,8 @@ from solverred.common.clock import checkpoint
 from solverred.kernels.jit import inlined, kernel
 from solverred.kernels.simd import LANES, load, lowest_bit, store
 from solverred.model import bits
-from solverred.model.blocks import ENTRY, Entries, ImpurityLimit, impurity_after, new_tallies, split
+from solverred.model.blocks import ENTRY, Entries, impurity_after, new_tallies, split
+from solverred.model.oracle import ImpurityLimit
 from solverred.model.presolve import Residual
 from solverred.model.requirements import Requirements
 from solverred.solvers.native import matching

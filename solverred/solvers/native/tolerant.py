@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from solverred.model import bits
-from solverred.model.blocks import ImpurityLimit
 from solverred.model.effort import CALL
+from solverred.model.oracle import ImpurityLimit
 from solverred.model.presolve import Residual
 from solverred.model.problem import Problem
 from solverred.solvers.native.refinement import RefinementSearch
