@@ -305,7 +305,7 @@ def columns_of(frame: pd.DataFrame) -> list[Column]:
 
 
 def _part(frame: pd.DataFrame, places: list[int]) -> pd.DataFrame:
-    return frame if len(places) == frame.shape[1] else frame.iloc[:, places]
+    return frame if len(places) == frame.shape[1] else frame.take(places, axis=1)
 
 
 def combined(columns: Sequence[Column]) -> Column:
