@@ -49,6 +49,11 @@ def most_per_step(planes: int) -> int:
 
 
 @inlined
+def _is_spent(stack: Stack, planes: int, done: int, budget: int, filled: int) -> bool:
+    return done > budget or 0 < len(stack.found) < filled + most_per_step(planes)
+
+
+@inlined
 def _record_finishing(stack: Stack, level: int, planes: int, depth: int, space: Workspace, filled: int) -> int:
     """Count or list the sets that one more candidate finishes, and drop those candidates. Returns the new `filled`."""
     finished = 0
@@ -172,9 +177,11 @@ def search_mmcs(
     """
     planes = 1 if wide is None else pool.shape[0]  # a constant for the compiler when `wide` is None
     candidates, branch, work, marks, totals = stack.candidates, stack.branch, space.work, space.marks, space.totals
-    base = open_subtree(pool, size, planes, rules, stack, subtree, limit, space)
-    level, done, handed, entering = 0, size * planes // 4, 0, True
+    base, level, done, handed, entering = 0, 0, 0, 0, True
     while True:
+        if entering and level == 0:
+            base = open_subtree(pool, size, planes, rules, stack, subtree, limit, space)
+            done += size * planes // 4
         depth, lists = base + level, space.lists[level]
         lo, hi, top = marks[level, 0], marks[level, 1], marks[level, lists + 1]
         if entering:
@@ -185,10 +192,9 @@ def search_mmcs(
                 branch[level, w] = work[w, at] & candidates[level, w]
         # The first step is always made, so that a subtree comes back smaller.
         must_stop = (level or not entering) and (
-            done > budget
+            _is_spent(stack, planes, done, budget, filled)
             or level + handed >= LEVELS - 2
             or 2 * top - lo + LANES * (lists + 8) > work.shape[1]
-            or 0 < len(stack.found) < filled + most_per_step(planes)
         )
         choices, entering = count_members(branch, level, planes), False
         is_plain = len(rules.exclusive) == 0  # the shortcuts do not know of exclusive groups
@@ -221,19 +227,21 @@ def search_mmcs(
                 retreat(stack, level)
             continue
 
-        if level == 0:
-            break
-        level -= 1
-        retreat(stack, level)
-        totals[level] += totals[level + 1]
-        space.tally[1, stack.picks[level]] += totals[level + 1]
-
-    for w in range(planes):
-        rest = stack.chosen[w]
-        while rest:
-            space.tally[1, 64 * w + lowest_bit(rest)] += totals[0]
-            rest &= rest - 1
-    return done, filled, handed
+        if level:
+            level -= 1
+            retreat(stack, level)
+            totals[level] += totals[level + 1]
+            space.tally[1, stack.picks[level]] += totals[level + 1]
+            continue
+        for w in range(planes):
+            rest = stack.chosen[w]
+            while rest:
+                space.tally[1, 64 * w + lowest_bit(rest)] += totals[0]
+                rest &= rest - 1
+        if _is_spent(stack, planes, done, budget, filled) or not 0 < handed < LEVELS // 2:
+            return done, filled, handed
+        handed -= 1  # going on here spares a call from Python, for which threads would wait in turn
+        subtree, entering = stack.frontier[handed], True
 
 
 class Mmcs(ClauseSearch):

@@ -13,7 +13,7 @@ from solverred.solvers.native.clause_lists import gather, intersect, padded, uni
 from solverred.solvers.native.stack import LEVELS, Rules, Stack, start
 from solverred.solvers.native.truth_tables import Tables, new_tables
 
-_POOLS = 6
+_POOLS = 10
 """The lists of all levels together have room for so many times the pool. A level with no room is handed back."""
 
 
