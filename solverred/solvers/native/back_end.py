@@ -40,7 +40,7 @@ _FIRST_RACE = 4 * MILLISECOND
 """Shorter rounds are not worth setting up the Lagrangian bound for."""
 _PLAIN_SHARE, _LAST_PLAIN_RACE = 1 / 8, 2 * SECOND
 """Once that bound leads, the plain search races for this share of its work. Where it is better, it is so by far.
-It falls further behind with every round, so after rounds of the second length it is not tried again."""
+A race idles the other threads, so after a round of the second length there are no more."""
 _FEW_PICKS, _LONG_ROUND = 8, 100 * MILLISECOND
 """With fewer picks the plain search's shortcuts beat that bound, unless the table is so wide that a round is long."""
 _SHORTEST_CLAUSES = 64

@@ -89,9 +89,8 @@ def _branching_attribute(levels: Levels, node: Node, level: int, pool: Pool, sta
     for attribute in levels.members[level, : length_of(levels, level)]:
         degrees[attribute] += 1
     for attribute in candidates:
-        score = (
-            degrees[attribute] * pool.promise[attribute] * (min(levels.shares[level, attribute], _AMPLE_SHARE) + 1e-9)
-        )
+        share = min(levels.shares[level, attribute], _AMPLE_SHARE) + 1e-9
+        score = degrees[attribute] * pool.promise[attribute] * share
         if node.reduced[attribute] > slack:
             strike(stack, level, int(attribute))
         elif score > most:

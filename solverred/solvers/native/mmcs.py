@@ -171,9 +171,10 @@ def search_mmcs(
     filled: int,
     space: Workspace,
 ) -> tuple[int, int, int]:
-    """Search one subtree. Returns the work done, how far `stack.found` is filled, and the length of the frontier.
+    """Search one subtree, and what it hands back while the budget lasts.
 
-    With no room in `stack.found` it only counts. Fees may be left out of the cost of a set's last attributes.
+    Returns the work done, how far `stack.found` is filled, and the length of the frontier. With no room in
+    `stack.found` it only counts. Fees may be left out of the cost of a set's last attributes.
     """
     planes = 1 if wide is None else pool.shape[0]  # a constant for the compiler when `wide` is None
     candidates, branch, work, marks, totals = stack.candidates, stack.branch, space.work, space.marks, space.totals
