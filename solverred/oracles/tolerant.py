@@ -72,6 +72,7 @@ class Tolerant(Monotone):
         return self._rows.loss(chosen, self._only_consistent)[0] <= self._allowed
 
     def maximal_failing(self, chosen: int, others: list[int]) -> int | None:
+        # Blocks may show too little loss, but a set that fails by them does fail, and a kernel can grow it.
         blocks = self._blocks if len(others) <= _FEW_ATTRIBUTES else None
         if blocks and (partition := blocks.refined(chosen)).impurity > self._allowed:
             order = np.array([others], np.int64)

@@ -75,6 +75,22 @@ def _record_finishing(stack: Stack, level: int, planes: int, depth: int, space: 
 
 
 @inlined
+def _spell_out(
+    stack: Stack, level: int, planes: int, costs: np.ndarray, space: Workspace, subset: int, slot: int
+) -> int:
+    """How many sets a subset stands for, or 0 if it costs too much. A listing gets the set in `slot`."""
+    sets, room, listing = space.ways[level], stack.room[level], len(stack.found) > 0
+    if listing:
+        emit(stack, planes, slot)
+    while subset:
+        attribute, subset = space.tables.members[lowest_bit(subset)], subset & subset - 1
+        sets, room = sets * space.copies[attribute], room - costs[attribute]
+        if listing:
+            stack.found[slot, attribute >> 6] |= 1 << (attribute & 63)
+    return sets if room >= 0 else 0
+
+
+@inlined
 def _record_table(
     stack: Stack, level: int, planes: int, depth: int, costs: np.ndarray, space: Workspace, words: int, filled: int
 ) -> int:
@@ -84,9 +100,10 @@ def _record_table(
     for rank in range(count):
         cost, copies = cost + costs[np.uint64(members[rank])], copies | space.copies[np.uint64(members[rank])]
     members_matter = listing or copies > 1 or cost > stack.room[level]
+    # A lane per rank counts the sets that hold that candidate, so a plain count never loops over a set's members.
     low_ranks, high_ranks, total = splat(0), splat(0), 0
     for first in range(0, words, 64):
-        used = 0
+        used = 0  # which of the next 64 words mark anything
         for at in range(first, min(first + 64, words), LANES):
             used |= (load(minimal, 0, at) != 0) << (at & 63)
         while used:
@@ -95,17 +112,8 @@ def _record_table(
             while rest:
                 subset, rest, sets = word << 6 | lowest_bit(rest), rest & rest - 1, space.ways[level]
                 if members_matter:
-                    room, ranks = stack.room[level], subset
-                    if listing:
-                        emit(stack, planes, filled)
-                    while ranks:
-                        attribute, ranks = members[lowest_bit(ranks)], ranks & ranks - 1
-                        sets, room = sets * space.copies[attribute], room - costs[attribute]
-                        if listing:
-                            stack.found[filled, attribute >> 6] |= 1 << (attribute & 63)
-                    if room < 0:
-                        continue
-                    filled += listing
+                    sets = _spell_out(stack, level, planes, costs, space, subset, filled)
+                    filled += listing and sets > 0
                 space.tally[0, np.uint64(depth + popcount(subset))] += sets
                 total += sets
                 low_ranks = where(subset, low_ranks + sets, low_ranks)
@@ -151,9 +159,10 @@ def _sift_child(stack: Stack, level: int, planes: int, attribute: int, space: Wo
             alive |= candidates[child, w]
         if alive == 0:
             return j, False
-        is_kept = (hit_counts(work, planes, top, candidates[child]) == 0) == 0  # the first clauses are the shortest
-        top = marks[child, kept + 2] = end if is_kept else top
-        kept, j = kept + is_kept, j + 1
+        # Only the first clauses are looked at. They are the shortest, and so the likeliest to hold no candidate.
+        is_safe = (hit_counts(work, planes, top, candidates[child]) == 0) != 0
+        top = marks[child, kept + 2] = top if is_safe else end
+        kept, j = kept + (not is_safe), j + 1
     space.lists[child] = kept
     return j, True
 

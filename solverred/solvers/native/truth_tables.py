@@ -139,6 +139,6 @@ def mark_completions(
     _find_lacked(work, planes, marks[0], marks[lists + 1], words, runs, tables)
     for j in range(lists + 1):
         _mark_missing(tables, marks[j] - marks[0], marks[j + 1] - marks[0], words)
-        if j == 0:
+        if j == 0:  # the open clauses set `minimal` afresh, and each later list narrows it
             _mark_minimal(tables, words)
     return words
